@@ -1,0 +1,1 @@
+"""The task registry and the adapters, each written once for every task."""

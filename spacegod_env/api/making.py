@@ -1,0 +1,97 @@
+"""From a task's name and options to a batch that is ready to run."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import jax
+import numpy as np
+import psutil
+
+from spacegod_env.api.controllers import find_controller
+from spacegod_env.api.registry import find_task
+from spacegod_env.core.controllers import Crew, Dialled
+from spacegod_env.core.driver import BatchedTask
+from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.rewards import reward_for
+from spacegod_env.core.scenarios import Scenario
+from spacegod_env.core.task import Task
+
+DEFAULT_CONTROLLER = "scripted:0"
+ALWAYS_FITS = 16_384  # seats in a batch that are not worth an estimate
+WORKING_COPIES = 4  # a step holds the state before and after, its stages, and the caller's copy
+
+
+def make(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
+    """A task in pure JAX. The caller holds every seat that `opponent=` and `allies=` do not fill."""
+    return build(scenario_for(task, options), num_envs)
+
+
+def make_one_seat(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
+    """The same, where the caller holds only the first seat and a rookie fills any other."""
+    scenario = scenario_for(task, options)
+    unfilled = [option for option in ("opponent", "allies") if getattr(scenario, option) is None]
+    return build(scenario.model_copy(update=dict.fromkeys(unfilled, DEFAULT_CONTROLLER)), num_envs)
+
+
+def scenario_for(task: str, options: dict[str, Any]) -> Scenario:
+    found = find_task(task)
+    return found.scenario.given(options, found.id)
+
+
+def build(scenario: Scenario, num_envs: int) -> BatchedTask:
+    if not isinstance(num_envs, Integral) or num_envs < 1:
+        raise SpaceGodError(f"num_envs must be a whole number, at least 1, not {num_envs!r}")
+    rules = scenario.rules()
+    crews = _crews(scenario, rules)
+    crewed = {seat for crew in crews.values() for seat in crew.seats}
+    skills = {
+        f"{option}_skill": np.full(1, crew.controller.skill, np.float32)
+        for option, crew in crews.items()
+        if isinstance(crew.controller, Dialled)
+    }
+    one = BatchedTask(
+        rules=rules,
+        seats=tuple(seat for seat in range(len(rules.teams)) if seat not in crewed),
+        num_envs=1,
+        max_steps=scenario.max_steps,
+        discrete=scenario.actions == "discrete",
+        crews=crews,
+        reward=reward_for(rules, scenario.reward),
+        params=dict(rules.defaults() | skills),
+    )
+    if num_envs * len(rules.teams) > ALWAYS_FITS:
+        _refuse_if_too_large(one, int(num_envs))
+    params = jax.tree.map(lambda value: np.broadcast_to(value, (*value.shape[:-1], num_envs)), one.params)
+    return replace(one, num_envs=int(num_envs), params=one.revised(params, scenario.params))
+
+
+def _crews(scenario: Scenario, rules: Task) -> dict[str, Crew]:
+    crews = {}
+    for option, on_first_side in ("opponent", False), ("allies", True):
+        if (choice := getattr(scenario, option)) is not None:
+            controller = find_controller(choice, rules)
+            sides = list(enumerate(rules.teams))[1:]
+            if seats := tuple(seat for seat, team in sides if (team == rules.teams[0]) == on_first_side):
+                crews[option] = Crew(controller, rules.seat, seats)
+    return crews
+
+
+def bytes_needed(task: BatchedTask) -> int:
+    """An estimate from shapes alone, before anything is compiled."""
+    shapes = jax.eval_shape(lambda: task.reset(jax.random.key(0)))
+    return WORKING_COPIES * sum(int(leaf.size * leaf.dtype.itemsize) for leaf in jax.tree.leaves(shapes))
+
+
+def memory_available() -> int:
+    """Bytes on the default device."""
+    return int((jax.devices()[0].memory_stats() or {}).get("bytes_limit", psutil.virtual_memory().total))
+
+
+def _refuse_if_too_large(one: BatchedTask, num_envs: int) -> None:
+    each, available = bytes_needed(one), memory_available()
+    if each * num_envs > available:
+        raise SpaceGodError(
+            f"{num_envs:,} environments need about {each * num_envs / 1e9:,.1f} GB and the device has "
+            f"{available / 1e9:,.1f} GB; at most {available // each:,} fit"
+        )

@@ -1,0 +1,111 @@
+"""Every seat of one environment, for PettingZoo."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Space
+from gymnasium.vector import AutoresetMode
+from pettingzoo import ParallelEnv
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from spacegod_env.api import spaces
+from spacegod_env.api.infos import seat_info, wanted
+from spacegod_env.api.making import make
+from spacegod_env.api.registry import find_task
+from spacegod_env.api.runner import Runner
+from spacegod_env.core.errors import SpaceGodError, unknown
+from spacegod_env.core.params import SIDES
+
+Observations = dict[str, np.ndarray]
+Infos = dict[str, dict[str, Any]]
+
+
+class SeatsEnv(ParallelEnv[str, np.ndarray, np.ndarray]):
+    """Agents are named by side and number: blue_0, red_0."""
+
+    def __init__(self, task: str, render_mode: str | None = None, reward_terms: bool = False, **options: Any) -> None:
+        spaces.refuse_rendering(render_mode)
+        if (limit := options.pop("max_cycles", None)) is not None:
+            options["max_steps"] = limit
+        batch = make(task, 1, **options)
+        self._runner = Runner(batch, AutoresetMode.DISABLED, wanted(reward_terms, "global_state"))
+        self._global_state: np.ndarray | None = None
+        teams = batch.rules.teams
+        self.possible_agents = [f"{SIDES[teams[seat]]}_{teams[:seat].count(teams[seat])}" for seat in batch.seats]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.agents = []
+        self.seat, self.render_mode = batch.seat, None
+        self.metadata = {"name": find_task(task).id, "render_modes": [], "is_parallelizable": True}
+        self.observation_spaces = {agent: spaces.observation_space(batch) for agent in self.possible_agents}
+        self.action_spaces = {agent: spaces.action_space(batch) for agent in self.possible_agents}
+        self.state_space = spaces.state_space(batch)
+        self._neutral = np.zeros(batch.action_shape, np.float32)
+
+    def observation_space(self, agent: str) -> Space[np.ndarray]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space[np.ndarray]:
+        return self.action_spaces[agent]
+
+    def set_params(self, params: Mapping[str, Any]) -> None:
+        """Change tunables from the next reset."""
+        self._runner.set_params(params)
+
+    def state(self) -> np.ndarray:
+        if self._global_state is None:
+            raise SpaceGodError("call reset() before state()")
+        return self._global_state.copy()
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
+        step = self._runner.reset(seed)
+        self.agents, self._global_state = list(self.possible_agents), step.global_state[0]
+        return dict(zip(self.agents, step.observation[0], strict=True)), {agent: {} for agent in self.agents}
+
+    def step(
+        self, actions: dict[str, np.ndarray]
+    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        step = self._runner.step(self._gathered(actions))
+        seats = [(agent, self._seats[agent]) for agent in self.agents]
+        terminated = {agent: bool(step.terminated[0, seat]) for agent, seat in seats}
+        truncated = {agent: bool(step.truncated[0, seat]) for agent, seat in seats}
+        self.agents = [agent for agent in self.agents if not (terminated[agent] or truncated[agent])]
+        self._global_state = step.global_state[0]
+        return (
+            {agent: step.observation[0, seat] for agent, seat in seats},
+            {agent: float(step.reward[0, seat]) for agent, seat in seats},
+            terminated,
+            truncated,
+            {agent: seat_info(step, 0, seat) for agent, seat in seats},
+        )
+
+    def _gathered(self, actions: dict[str, np.ndarray]) -> np.ndarray:
+        if not isinstance(actions, Mapping):
+            raise SpaceGodError(f"actions must be a dict with the keys {', '.join(self.agents)}")
+        for agent in actions:
+            if agent not in self._seats:
+                raise unknown("agent", agent, self._seats)
+        gathered = self._neutral.copy()
+        for agent in self.agents:
+            if agent not in actions:
+                raise SpaceGodError(f"no action for {agent}; give one for each of {', '.join(self.agents)}")
+            gathered[0, self._seats[agent]] = spaces.checked_actions(self._runner.task, actions[agent], ())
+        return gathered
+
+
+class TurnsEnv(parallel_to_aec_wrapper[str, np.ndarray, np.ndarray]):
+    """The agents give their actions in turn, and the ships then move at once."""
+
+    env: SeatsEnv
+
+    def set_params(self, params: Mapping[str, Any]) -> None:
+        self.env.set_params(params)
+
+
+def parallel_env(task: str, **options: Any) -> SeatsEnv:
+    return SeatsEnv(task, **options)
+
+
+def aec_env(task: str, **options: Any) -> OrderEnforcingWrapper[str, np.ndarray, np.ndarray]:
+    return OrderEnforcingWrapper(TurnsEnv(SeatsEnv(task, **options)))

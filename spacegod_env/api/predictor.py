@@ -1,0 +1,61 @@
+"""Any controller, called from NumPy on one observation."""
+
+import secrets
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from spacegod_env.api.controllers import find_controller
+from spacegod_env.api.making import make
+from spacegod_env.api.packing import Packed, pack
+from spacegod_env.core.controllers import Controller, Memory
+from spacegod_env.core.dice import Dice, seed_words
+from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.pytrees import pytree, static
+from spacegod_env.core.roles import Seat
+
+
+@pytree
+class Player:
+    controller: Controller
+    seat: Seat = static()
+    discrete: bool = static()
+
+
+class Predictor:
+    """`controller` is the pure controller itself, for use under JAX."""
+
+    def __init__(self, choice: object, task: str, seed: int | None = None, **options: Any) -> None:
+        batch = make(task, 1, **options)
+        self.controller = find_controller(choice, batch.rules)
+        self._shape = (len(batch.seat.observation),)
+        player = Player(self.controller, batch.seat, batch.discrete)
+        self._player = pack(jax.device_put(player, jax.local_devices(backend="cpu")[0]))
+        self._seed, self._episodes = secrets.randbits(64) if seed is None else seed, 0
+
+    def predict(self, observation: np.ndarray, memory: Memory = None) -> tuple[np.ndarray, Memory]:
+        """The action and the memory to pass next time. Pass None at the start of each episode."""
+        observation = np.asarray(observation, np.float32)
+        if observation.shape != self._shape:
+            raise SpaceGodError(f"predict takes one observation of shape {self._shape}, not {observation.shape}")
+        if memory is None:
+            self._episodes += 1
+            memory = _start(self._player, Dice(*seed_words(self._seed, f"controller {self._episodes}")))
+        action, memory = _act(self._player, memory, observation)
+        return np.array(action), memory
+
+
+@jax.jit
+def _start(player: Packed[Player], dice: Dice) -> Packed[Memory]:
+    return pack(player.unpack().controller.start(dice.key()))
+
+
+@jax.jit
+def _act(packed: Packed[Player], memory: Packed[Memory], observation: Array) -> tuple[Array, Packed[Memory]]:
+    player = packed.unpack()
+    mask = jnp.ones(len(player.seat.action), bool)
+    action, remembered = player.controller.act(memory.unpack(), observation, mask)
+    return player.seat.to_discrete(action) if player.discrete else action, pack(remembered)

@@ -1,0 +1,153 @@
+"""A batch that keeps its own state, under every Python adapter."""
+
+import os
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from jax import Array
+from jax._src.xla_bridge import backends_are_initialized
+
+from spacegod_env.api.packing import Packed, pack
+from spacegod_env.core.dice import Dice, seed_words
+from spacegod_env.core.driver import BatchedTask, State, Step
+from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.pytrees import select
+
+EVERYTHING = tuple(member.name for member in fields(Step))
+ESSENTIALS = ("observation", "reward", "terminated", "truncated", "done", "outcome")
+
+Seeds = int | Sequence[int | None] | None
+
+_forked_from_running_jax = False
+
+
+def _note_fork() -> None:
+    global _forked_from_running_jax
+    _forked_from_running_jax = backends_are_initialized()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
+
+
+class Runner:
+    """One packed state in and one packed report out. Nothing touches JAX before the first reset."""
+
+    def __init__(
+        self,
+        task: BatchedTask,
+        mode: AutoresetMode,
+        wanted: tuple[str, ...],
+        convert: Callable[[Array], Any] = np.array,  # a copy: learners write into what they are given
+    ) -> None:
+        self.task, self._mode, self._wanted, self._convert = task, mode, wanted, convert
+        self._packed_task: Packed[BatchedTask] | None = None
+        self._state: Packed[State] | None = None
+
+    def set_params(self, changes: Mapping[str, Any], envs: list[int] | None = None) -> None:
+        rows = slice(None) if envs is None else envs
+        params: Any = {name: np.array(value) for name, value in self.task.params.items()}
+        revised = self.task.revised({name: value[..., rows] for name, value in params.items()}, changes)
+        for name, value in revised.items():
+            params[name][..., rows] = value
+        self.task = replace(self.task, params=params)
+        self._packed_task = None
+
+    def reset(self, seeds: Seeds = None, which: np.ndarray | None = None) -> Any:
+        """Start the environments in `which`, or all. Environment i of seed s is environment 0 of seed s + i."""
+        task = self._constants()
+        dice = self._dice(seeds)
+        if which is None:
+            self._state, report = _begin(task, dice, self._wanted)
+        else:
+            self._state, report = _restart(task, self._running(), dice, which, self._wanted)
+        return report.unpack(self._convert)
+
+    def step(self, actions: np.ndarray | Array) -> Any:
+        """A `Step` that holds the wanted fields. `actions` is (envs, seats, actions), already checked."""
+        self._state, report = _step(self._constants(), self._running(), actions, self._mode, self._wanted)
+        return report.unpack(self._convert)
+
+    def _running(self) -> Packed[State]:
+        if self._state is None:
+            raise SpaceGodError("call reset() to start every environment first")
+        return self._state
+
+    def _constants(self) -> Packed[BatchedTask]:
+        if _forked_from_running_jax:
+            raise SpaceGodError(
+                "JAX hangs in a process forked after it has run; use gymnasium.make_vec's own batch, "
+                'or pass vector_kwargs={"context": "spawn"}'
+            )
+        if self._packed_task is None:
+            # One environment is quicker on the CPU, and leaves a GPU's memory to the learner.
+            device = jax.local_devices(backend="cpu" if self.task.num_envs == 1 else None)[0]
+            self._packed_task = pack(jax.device_put(self.task, device))
+        return self._packed_task
+
+    def _dice(self, seeds: Seeds) -> Dice:
+        envs = self.task.num_envs
+        if isinstance(seeds, int | np.integer):
+            seeds = range(int(seeds), int(seeds) + envs)
+        seeds = [None] * envs if seeds is None else seeds
+        if len(seeds) != envs:
+            raise SpaceGodError(f"give one seed, or one for each of the {envs} environments, not {len(seeds)}")
+        if self._state is None:
+            words = np.frombuffer(secrets.token_bytes(8 * envs), np.uint32).reshape(2, envs).copy()
+        else:
+            words = np.array(_next_dice(self._state))
+        for env, seed in enumerate(seeds):
+            if seed is not None:
+                words[:, env] = seed_words(seed, "environment")
+        return Dice(*words)
+
+
+def _opened(task: Packed[BatchedTask], state: Packed[State]) -> tuple[BatchedTask, State]:
+    batch = task.unpack()
+    return batch, replace(state.unpack(), next_params=batch.params)
+
+
+def _closed(state: State, step: Step, wanted: tuple[str, ...]) -> tuple[Packed[State], Packed[Step]]:
+    unwanted: dict[str, Any] = {name: None for name in EVERYTHING if name not in wanted}
+    return pack(replace(state, next_params={})), pack(replace(step, **unwanted))
+
+
+@jax.jit
+def _next_dice(state: Packed[State]) -> Array:
+    return jnp.stack(jax.tree.leaves(state.unpack().dice))
+
+
+@partial(jax.jit, static_argnums=2)
+def _begin(task: Packed[BatchedTask], dice: Dice, wanted: tuple[str, ...]) -> tuple[Packed[State], Packed[Step]]:
+    return _closed(*task.unpack().begin(dice), wanted)
+
+
+@partial(jax.jit, static_argnums=4)
+def _restart(
+    task: Packed[BatchedTask], packed: Packed[State], dice: Dice, which: Array, wanted: tuple[str, ...]
+) -> tuple[Packed[State], Packed[Step]]:
+    batch, state = _opened(task, packed)
+    return _closed(*batch.restart(replace(state, dice=select(which, dice, state.dice)), which), wanted)
+
+
+@partial(jax.jit, static_argnums=(3, 4))
+def _step(
+    task: Packed[BatchedTask], packed: Packed[State], actions: Array, mode: AutoresetMode, wanted: tuple[str, ...]
+) -> tuple[Packed[State], Packed[Step]]:
+    batch, state = _opened(task, packed)
+    if mode is AutoresetMode.SAME_STEP:
+        return _closed(*batch.step(state, actions), wanted)
+    was_done = state.standing.over
+    state, step = batch.advance(state, actions)
+    if mode is AutoresetMode.NEXT_STEP:
+        # A finished episode pays nothing and raises no flag, which is just what a reset step must show.
+        state, fresh = batch.restart(state, was_done)
+        step = replace(step, observation=fresh.observation, done=fresh.done, outcome=fresh.outcome)
+    return _closed(state, step, wanted)

@@ -1,0 +1,44 @@
+"""One seat of one environment, for Gymnasium."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from spacegod_env.api import spaces
+from spacegod_env.api.infos import seat_info, wanted
+from spacegod_env.api.making import make_one_seat
+from spacegod_env.api.runner import Runner
+
+
+class SingleEnv(gymnasium.Env[np.ndarray, np.ndarray]):
+    metadata: dict[str, Any] = {"render_modes": []}  # noqa: RUF012 (Gymnasium's own declaration)
+
+    def __init__(self, task: str, render_mode: str | None = None, reward_terms: bool = False, **options: Any) -> None:
+        spaces.refuse_rendering(render_mode)
+        self._runner = Runner(make_one_seat(task, 1, **options), AutoresetMode.DISABLED, wanted(reward_terms))
+        self.seat = self._runner.task.seat
+        self.observation_space = spaces.observation_space(self._runner.task)
+        self.action_space = spaces.action_space(self._runner.task)
+        self._terminated = self._truncated = False
+
+    def set_params(self, params: Mapping[str, Any]) -> None:
+        """Change tunables from the next reset."""
+        self._runner.set_params(params)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._terminated = self._truncated = False
+        return self._runner.reset(seed).observation[0, 0], {}
+
+    def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        step = self._runner.step(spaces.checked_actions(self._runner.task, action, ())[None, None])
+        # The flags stay up, so that a loop which missed the end does not run for ever.
+        self._terminated |= bool(step.terminated[0, 0])
+        self._truncated |= bool(step.truncated[0, 0])
+        reward = float(step.reward[0, 0])
+        return step.observation[0, 0], reward, self._terminated, self._truncated, seat_info(step, 0, 0)

@@ -1,0 +1,112 @@
+"""Controllers fill seats. A crew is one controller at work in many seats at once."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, Self, runtime_checkable
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from spacegod_env.core.dice import Dice
+from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.pytrees import pytree, static
+from spacegod_env.core.roles import Seat
+
+Memory = Any  # a controller's own pytree
+
+
+@runtime_checkable
+class Controller(Protocol):
+    """A pytree that flies one seat from that seat's observation alone. The driver batches it."""
+
+    def start(self, key: Array) -> Memory: ...
+
+    def act(self, memory: Memory, observation: Array, mask: Array) -> tuple[Array, Memory]:
+        """From (features,) to (actions,) in [-1, 1], whichever `actions=` the caller chose. Pure."""
+
+
+@runtime_checkable
+class Dialled(Controller, Protocol):
+    """A controller on the skill dial. Params can set its skill for each environment."""
+
+    @property
+    def skill(self) -> Array | float: ...
+
+    def at_skill(self, skill: Array) -> Self: ...
+
+
+@pytree
+class Idle:
+    """Leaves every control at neutral."""
+
+    seat: Seat = static()
+
+    def start(self, key: Array) -> None:
+        return None
+
+    def act(self, memory: None, observation: Array, mask: Array) -> tuple[Array, None]:
+        return jnp.zeros(len(self.seat.action), jnp.float32), None
+
+
+@pytree
+class Random:
+    """Sets every control afresh, uniformly, at each decision."""
+
+    seat: Seat = static()
+
+    def start(self, key: Array) -> Dice:
+        return Dice.from_key(key)
+
+    def act(self, memory: Dice, observation: Array, mask: Array) -> tuple[Array, Dice]:
+        return jnp.stack([memory.uniform(name, -1.0, 1.0) for name in self.seat.action.names]), memory.next()
+
+
+def _each_seat(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Scalar code, mapped over the last two axes: (seats, envs)."""
+    return jax.vmap(jax.vmap(function, -1, -1), -1, -1)
+
+
+def in_seats(values: Array, seats: tuple[int, ...]) -> Array:
+    """From (..., all seats, envs) to (..., `seats`, envs), with a slice where one will do."""
+    in_a_row = seats == tuple(range(seats[0], seats[-1] + 1))
+    return values[..., slice(seats[0], seats[-1] + 1) if in_a_row else list(seats), :]
+
+
+def seated(given: Mapping[tuple[int, ...], Array]) -> Array:
+    """Several holders' (..., their seats, envs), as one (..., all seats, envs)."""
+    rows = {seat: values[..., row, :] for seats, values in given.items() for row, seat in enumerate(seats)}
+    return jnp.stack([rows[seat] for seat in sorted(rows)], axis=-2)
+
+
+@pytree
+class Crew:
+    """One controller in several seats of every environment."""
+
+    controller: Controller
+    seat: Seat = static()
+    seats: tuple[int, ...] = static()
+
+    def start(self, dice: Dice) -> Memory:
+        """Fresh memory (..., seats, envs) from each environment's dice."""
+        return _each_seat(self.controller.start)(dice.deal(f"seats {self.seats}", len(self.seats)).key())
+
+    def act(self, memory: Memory, observation: Array, skill: Array | None = None) -> tuple[Array, Memory]:
+        """From (features, seats, envs) to (actions, seats, envs); `skill` is (envs,)."""
+        actions = len(self.seat.action)
+
+        def one(memory: Memory, observation: Array, skill: Array | None) -> tuple[Array, Memory]:
+            controller = self.controller
+            if skill is not None and isinstance(controller, Dialled):
+                controller = controller.at_skill(skill)
+            action, memory = controller.act(memory, observation, jnp.ones(actions, bool))
+            if jnp.shape(action) != (actions,):
+                raise SpaceGodError(
+                    f"{type(controller).__name__}.act must return an action of shape ({actions},), "
+                    f"not {jnp.shape(action)}"
+                )
+            return jnp.asarray(action, jnp.float32), memory
+
+        if skill is not None:
+            skill = jnp.broadcast_to(skill, observation.shape[1:])
+        decided: tuple[Array, Memory] = _each_seat(one)(memory, observation, skill)
+        return decided

@@ -1,0 +1,89 @@
+"""Random numbers hashed from a counter, which cost far less inside a step than `jax.random`."""
+
+from __future__ import annotations
+
+from hashlib import sha256
+from math import prod
+from zlib import crc32
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from spacegod_env.core.pytrees import pytree
+from spacegod_env.core.stages import fenced
+from spacegod_env.core.vectors import Scalar, Vec3, lerp
+
+GOLDEN = np.uint32(0x9E3779B9)  # 2^32 over the golden ratio: a stride that visits every count
+KEY_KIND = "threefry2x32"  # two words, whatever the user's default
+
+
+def _mix(word: Array) -> Array:
+    # The shifts and multipliers are those of Chris Wellons's "lowbias32" search.
+    word = (word ^ (word >> 16)) * np.uint32(0x7FEB352D)
+    word = (word ^ (word >> 15)) * np.uint32(0x846CA68B)
+    return word ^ (word >> 16)
+
+
+def _fraction(word: Array) -> Array:
+    return (word >> 8).astype(jnp.float32) * 2.0**-24
+
+
+def seed_words(seed: int, purpose: str) -> np.ndarray:
+    """Two words for any whole seed. Purposes never share them, so a pilot is judged on unseen starts."""
+    return np.frombuffer(sha256(f"{purpose} {seed}".encode()).digest()[:8], "<u4")
+
+
+def seeded_key(seed: int, purpose: str) -> Array:
+    return jax.random.wrap_key_data(seed_words(seed, purpose), impl=KEY_KIND)
+
+
+@pytree
+class Dice:
+    """One 64-bit stream for each element.
+
+    A draw is named: the same name gives the same number until `next`, and other names give
+    independent ones, so a new rule never disturbs the draws of the old ones.
+    """
+
+    stream: Array  # uint32
+    count: Array  # uint32
+
+    @staticmethod
+    def from_key(key: Array) -> Dice:
+        words = jax.random.key_data(key)
+        return Dice(words[..., 0], words[..., -1])
+
+    def key(self) -> Array:
+        """The same streams as JAX keys."""
+        return jax.random.wrap_key_data(jnp.stack([self.stream, self.count], axis=-1), impl=KEY_KIND)
+
+    def next(self) -> Dice:
+        return Dice(self.stream, self.count + GOLDEN)
+
+    def deal(self, name: str, size: int) -> Dice:
+        """`size` independent streams from each, along a new first axis."""
+        index = jax.lax.broadcasted_iota(jnp.uint32, (size, *self.count.shape), 0)
+        count = _mix(self.bits(name) + index * GOLDEN)
+        return Dice(_mix(self.bits(name + " stream") ^ index), count)
+
+    def bits(self, name: str) -> Array:
+        return _mix(_mix(self.count + np.uint32(crc32(name.encode()))) ^ self.stream)
+
+    def uniform(self, name: str, low: Scalar = 0.0, high: Scalar = 1.0) -> Array:
+        return lerp(low, high, _fraction(self.bits(name)))
+
+    def uniforms(self, name: str, shape: tuple[int, ...]) -> Array:
+        """A whole array of draws from a single stream."""
+        index = jax.lax.iota(jnp.uint32, prod(shape)).reshape(shape)
+        return _fraction(_mix(fenced(Dice.bits)(self, name) + index * GOLDEN))
+
+    def bell(self, name: str) -> Array:
+        """Mean 0 and variance 1, close to normal: the sum of four bytes, so within 3.5 deviations."""
+        bits = self.bits(name)
+        total = (bits & 255) + ((bits >> 8) & 255) + ((bits >> 16) & 255) + (bits >> 24)
+        return (total.astype(jnp.float32) - 510.0) * (3 / 65535) ** 0.5
+
+    def scatter(self, name: str) -> Vec3:
+        return Vec3(*(self.bell(f"{name} {axis}") for axis in "xyz"))

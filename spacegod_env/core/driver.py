@@ -1,0 +1,232 @@
+"""The driver: runs a batch of one task's episodes, and the seats that the caller does not hold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from spacegod_env.core.controllers import Crew, Memory, in_seats, seated
+from spacegod_env.core.dice import Dice
+from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.params import Params, Tunable, is_traced, revise
+from spacegod_env.core.pytrees import pytree, select, static
+from spacegod_env.core.rewards import Reward
+from spacegod_env.core.roles import Seat
+from spacegod_env.core.stages import fenced, only_if
+from spacegod_env.core.task import Standing, Task, World
+
+# A crew on the skill dial takes its skill from the param named after its option.
+SKILLS = {
+    "opponent_skill": Tunable("skill of a dialled `opponent=`", "", 0.0, 1.0),
+    "allies_skill": Tunable("skill of dialled `allies=`", "", 0.0, 1.0),
+}
+
+
+@pytree
+class State:
+    """Everything that the next step needs. Every leaf has environments last."""
+
+    world: World
+    params: Params  # in force for this episode
+    next_params: Params  # in force from the next reset
+    dice: Dice  # (envs,) moves on once an episode, so a start does not depend on how the last one went
+    steps: Array  # (envs,) int32 decisions so far
+    standing: Standing  # as it was when the episode ended, if it has
+    memory: dict[str, Memory]  # each crew's
+    sight: dict[str, Array]  # each crew's observation: (features, its seats, envs)
+
+
+@pytree
+class Step:
+    """What the caller's seats learn from a step."""
+
+    observation: Array  # (envs, seats, features) of the new episode, where one was started
+    final_observation: Array  # (envs, seats, features) before any reset
+    reward: Array  # (envs, seats)
+    reward_terms: dict[str, Array]  # (envs, seats) each; they add up to the reward
+    terminated: Array  # (envs, seats) once, when the seat dies or the rules end the episode
+    truncated: Array  # (envs, seats) once, when time runs out on a living seat
+    alive: Array  # (envs, seats) before any reset
+    done: Array  # (envs,)
+    outcome: Array  # (envs, seats) 1 won, -1 lost, 0 drawn or undecided; for dead seats too
+    action_mask: Array  # (envs, seats, actions), or every action's choices in a row when discrete
+    global_state: Array  # (envs, features) at the same moment as `observation`
+
+
+@pytree
+class BatchedTask:
+    """A task in pure JAX, as `spacegod_env.make` returns it. It is a pytree: only sizes recompile."""
+
+    rules: Task = static()
+    seats: tuple[int, ...] = static()  # those that the caller holds
+    num_envs: int = static()
+    max_steps: int = static()
+    discrete: bool = static()
+    crews: dict[str, Crew]  # by option: "opponent", "allies"
+    reward: Reward
+    params: Params  # those that `reset` starts from
+
+    @property
+    def seat(self) -> Seat:
+        return self.rules.seat
+
+    @property
+    def teams(self) -> tuple[int, ...]:
+        """The side of each seat that the caller holds."""
+        return tuple(self.rules.teams[seat] for seat in self.seats)
+
+    @jax.jit
+    def reset(self, key: Array) -> tuple[State, Step]:
+        return self.begin(fenced(Dice.deal)(Dice.from_key(key), "environments", self.num_envs))
+
+    def begin(self, dice: Dice) -> tuple[State, Step]:
+        """`reset`, from each environment's own dice."""
+        return self._report(self._episode(self.params, dice))
+
+    @jax.jit
+    def step(self, state: State, actions: ArrayLike) -> tuple[State, Step]:
+        """One decision for every seat. A finished episode starts again in the same step."""
+        state, played = self.advance(state, actions)
+        state, fresh = self.restart(state, played.done)
+        return state, replace(
+            played, observation=fresh.observation, action_mask=fresh.action_mask, global_state=fresh.global_state
+        )
+
+    @jax.jit
+    def advance(self, state: State, actions: ArrayLike) -> tuple[State, Step]:
+        """The same step with no reset. A finished episode stays `done`, keeps its outcome and pays nothing."""
+        orders, memory = self._orders(state, actions)
+        world = self.rules.play(state.world, orders, state.params)
+        terms = self.reward.terms(self.rules, state.world, world, state.params)
+        steps = state.steps + 1
+        standing, terminated, truncated = self._judge(state.standing, self.rules.standing(world), steps)
+        playing = state.standing.alive & ~state.standing.over
+        terms = {name: jnp.where(playing, term, 0.0) for name, term in terms.items()}
+        state, step = self._report(replace(state, world=world, steps=steps, standing=standing, memory=memory))
+        return state, replace(
+            step,
+            reward=self._held(reduce(jnp.add, terms.values())),
+            reward_terms={name: self._held(term) for name, term in terms.items()},
+            terminated=self._held(terminated),
+            truncated=self._held(truncated),
+        )
+
+    @jax.jit
+    def restart(self, state: State, which: ArrayLike) -> tuple[State, Step]:
+        """Start a new episode in the environments marked in `which`, (envs,)."""
+
+        def begin_again(episode: State) -> State:
+            return select(which, replace(self._episode(state.next_params, episode.dice), next_params={}), episode)
+
+        episode = only_if(jnp.any(which), begin_again, replace(state, next_params={}, sight={}))
+        return self._report(replace(episode, next_params=state.next_params))
+
+    @jax.jit
+    def sample_actions(self, key: Array) -> Array:
+        """Uniformly random actions for the caller's seats."""
+        draws = Dice.from_key(key).uniforms("actions", self.action_shape[::-1]).T
+        if self.discrete:
+            return (draws * jnp.broadcast_to(np.float32(self.seat.choices), draws.shape)).astype(jnp.int32)
+        return 2 * draws - 1
+
+    def as_actions(self, settings: Array) -> Array:
+        """A controller's settings (..., actions), in the form that `step` takes."""
+        return self.seat.to_discrete(settings) if self.discrete else settings
+
+    def with_params(self, state: State, params: Mapping[str, Any]) -> State:
+        """Change tunables, for each environment from its next reset. Others keep their values."""
+        return replace(state, next_params=self.revised(state.next_params, params))
+
+    def revised(self, params: Params, changes: Mapping[str, Any]) -> Params:
+        params = revise(params, changes, {**self.rules.tunables, **SKILLS}, self.rules.teams)
+        if not is_traced(params):
+            self.rules.check({name: np.asarray(value) for name, value in params.items()})
+        return params
+
+    @property
+    def action_shape(self) -> tuple[int, int, int]:
+        return self.num_envs, len(self.seats), len(self.seat.action)
+
+    def _episode(self, params: Params, dice: Dice) -> State:
+        world = self.rules.begin(params, dice)
+        return State(
+            world=world,
+            params=params,
+            next_params=params,
+            dice=dice.next(),
+            steps=jnp.zeros(dice.count.shape, jnp.int32),
+            standing=self.rules.standing(world),
+            memory={option: crew.start(dice) for option, crew in self.crews.items()},
+            sight={},
+        )
+
+    def _orders(self, state: State, actions: ArrayLike) -> tuple[list[Array], dict[str, Memory]]:
+        """Every seat's orders, from the caller and the crews."""
+        shape = (*state.steps.shape, *self.action_shape[1:])
+        if jnp.shape(actions) != shape:
+            raise SpaceGodError(
+                f"actions must have shape (envs, seats, actions), here {shape}, not {jnp.shape(actions)}"
+            )
+        settings = self.seat.from_discrete(actions) if self.discrete else jnp.asarray(actions, jnp.float32)
+        given, memory = {self.seats: settings.T}, {}
+        for option, crew in self.crews.items():
+            skill = state.params.get(f"{option}_skill")
+            given[crew.seats], memory[option] = crew.act(state.memory[option], state.sight[option], skill)
+        return _merge_orders(given, state.standing.alive), memory
+
+    @fenced
+    def _judge(self, before: Standing, now: Standing, steps: Array) -> tuple[Standing, Array, Array]:
+        """The standing to keep, and the seats that terminate and that are truncated."""
+        playing = before.alive & ~before.over
+        terminated = playing & (now.over | ~now.alive)
+        out_of_time = steps >= self.max_steps
+        # With all of the caller's seats dead there is nothing left for it to do or earn.
+        abandoned = ~reduce(jnp.logical_or, [now.alive[seat] for seat in self.seats])
+        now = replace(now, over=now.over | out_of_time | abandoned)
+        return select(before.over, before, now), terminated, playing & ~terminated & out_of_time
+
+    def _report(self, state: State) -> tuple[State, Step]:
+        """Observe a state, for the crews and for the caller."""
+        seen = _observation(self.rules, state.world, state.params)
+        observation = self._held(seen)
+        overview = jnp.stack(self.rules.overview.write(self.rules.survey(state.world, state.params))).T
+        envs, seats = observation.shape[:2]
+        nothing, no = jnp.zeros((envs, seats), jnp.float32), jnp.zeros((envs, seats), bool)
+        choices = sum(self.seat.choices) if self.discrete else len(self.seat.action)
+        step = Step(
+            observation=observation,
+            final_observation=observation,
+            reward=nothing,
+            reward_terms=dict.fromkeys(self.reward.weights or ["custom"], nothing),
+            terminated=no,
+            truncated=no,
+            alive=self._held(state.standing.alive),
+            done=state.standing.over,
+            outcome=self._held(state.standing.outcome),
+            action_mask=jnp.ones((envs, seats, choices), bool),
+            global_state=overview.reshape(envs, -1),
+        )
+        return replace(state, sight={option: in_seats(seen, crew.seats) for option, crew in self.crews.items()}), step
+
+    def _held(self, values: Array) -> Array:
+        """From (..., all seats, envs) to (envs, the caller's seats, ...)."""
+        return in_seats(values, self.seats).T
+
+
+@fenced
+def _observation(rules: Task, world: World, params: Params) -> Array:
+    return jnp.stack(rules.seat.observation.write(rules.observe(world, params)))
+
+
+@fenced
+def _merge_orders(given: Mapping[tuple[int, ...], Array], alive: Array) -> list[Array]:
+    """One (seats, envs) array for each field. NaN, and anything from a dead seat, is neutral."""
+    return [jnp.where(alive & ~jnp.isnan(order), jnp.clip(order, -1.0, 1.0), 0.0) for order in seated(given)]

@@ -1,0 +1,100 @@
+"""Params: the tunables of a task, which differ per environment and compile nothing.
+
+A ship's figure is shaped (slots, envs) and any other tunable (envs,).
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from spacegod_env.core.errors import SpaceGodError, plain, unknown
+
+T = TypeVar("T")
+
+Params = dict[str, Array]
+
+SIDES = ("blue", "red")  # the names of teams 0 and 1
+
+
+@dataclass(frozen=True)
+class Tunable:
+    meaning: str
+    unit: str
+    low: float
+    high: float
+
+
+def tunable(meaning: str, unit: str, low: float, high: float) -> Any:
+    """Declare a member of a table of figures, with the range in which the rules hold."""
+    return field(metadata={"tunable": Tunable(meaning, unit, low, high)})
+
+
+def tunables_of(*tables: type) -> dict[str, Tunable]:
+    return {member.name: member.metadata["tunable"] for table in tables for member in fields(table)}
+
+
+def figures(table: type[T], params: Mapping[str, Array]) -> T:
+    """The params that one table declares."""
+    return table(**{name: params[name] for name in tunables_of(table)})
+
+
+def is_traced(tree: object) -> bool:
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
+
+
+def revise(
+    params: Params, changes: Mapping[str, Any], tunables: Mapping[str, Tunable], teams: tuple[int, ...]
+) -> Params:
+    """`params` with `changes`: a number or one for each environment, under `name` or `side.name`."""
+    if not isinstance(changes, Mapping):
+        raise SpaceGodError(f"params must map names to numbers, not {type(changes).__name__}")
+    # NumPy outside a trace, so that making a task starts no JAX backend.
+    xp: Any = jnp if is_traced((params, list(changes.values()))) else np
+    revised = dict(params)
+    # One side's figure wins over both sides', whichever was written first.
+    for key, value in sorted(_flattened(changes), key=lambda change: "." in change[0]):
+        side, _, name = key.rpartition(".")
+        if name not in params:
+            raise unknown("param", name, params)
+        if side and side not in SIDES:
+            raise unknown("side", side, SIDES)
+        if side and params[name].ndim == 1:
+            raise SpaceGodError(f"param {name!r} is the same for both sides; write it without {side + '.'!r}")
+        value = _checked(key, value, tunables[name], envs=params[name].shape[-1])
+        slots = np.equal(teams, SIDES.index(side))[:, None] if side else True
+        revised[name] = xp.where(slots, xp.broadcast_to(value, params[name].shape), revised[name])
+    return revised
+
+
+def _flattened(changes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads `red.mass` as a table inside a table."""
+    for key, value in changes.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{plain(key)}.")
+        else:
+            yield prefix + plain(key), value
+
+
+def _checked(name: str, value: Any, allowed: Tunable, envs: int) -> Any:
+    span = f"from {allowed.low:g} to {allowed.high:g} {allowed.unit}".strip()
+    if is_traced(value):
+        # A traced value cannot raise, so it is held to the range in which the rules stay finite.
+        value = jnp.clip(jnp.nan_to_num(jnp.asarray(value, jnp.float32)), allowed.low, allowed.high)
+    else:
+        try:
+            value = np.asarray(value, np.float32)
+        except (TypeError, ValueError):
+            raise SpaceGodError(f"param {name!r} must be a number {span}, not {value!r}") from None
+        outside = value[~((value >= allowed.low) & (value <= allowed.high))]
+        if outside.size:
+            raise SpaceGodError(f"param {name!r} must be {span}, not {outside[0]:g}")
+    if value.shape not in ((), (envs,)):
+        raise SpaceGodError(
+            f"param {name!r} must be one number or one for each environment, ({envs},), not {value.shape}"
+        )
+    return value

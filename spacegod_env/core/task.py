@@ -1,0 +1,77 @@
+"""What a game must supply to become a task in every interface."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from jax import Array
+
+from spacegod_env.core.controllers import Controller
+from spacegod_env.core.dice import Dice
+from spacegod_env.core.fields import Layout
+from spacegod_env.core.params import Params, Tunable
+from spacegod_env.core.pytrees import pytree
+from spacegod_env.core.roles import Seat
+
+World = Any  # a task's own pytree, with environments on the last axis of every leaf
+
+
+@pytree
+class Standing:
+    alive: Array  # (seats, envs)
+    over: Array  # (envs,) the rules have ended the episode
+    outcome: Array  # (seats, envs) 1 won, -1 lost, 0 drawn or undecided
+
+
+class Task(Protocol):
+    """The rules of one task: a hashable value that holds sizes and choices, and no tunable.
+
+    Every array has environments last. Episodes, rewards, controllers and the layout that users see
+    belong to the driver.
+    """
+
+    @property
+    def seat(self) -> Seat: ...
+
+    @property
+    def teams(self) -> tuple[int, ...]:
+        """Each seat's side."""
+
+    @property
+    def overview(self) -> Layout:
+        """The fields that the global state holds for each seat."""
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        """The default weight of each reward term. "result" is the sparse one."""
+
+    @property
+    def tunables(self) -> Mapping[str, Tunable]: ...
+
+    def defaults(self) -> dict[str, np.ndarray]:
+        """Each tunable's value: (slots, 1) for a ship's figure, else (1,)."""
+
+    def check(self, params: Mapping[str, np.ndarray]) -> None:
+        """Refuse params that are each in range but do not fit together."""
+
+    def doctrine(self, skill: float) -> Controller:
+        """The scripted controller."""
+
+    def reference(self) -> Controller:
+        """The human-like controller."""
+
+    def begin(self, params: Params, dice: Dice) -> World: ...
+
+    def play(self, world: World, orders: Sequence[Array], params: Params) -> World:
+        """One decision later. `orders` holds a (seats, envs) array in [-1, 1] for each action field."""
+
+    def observe(self, world: World, params: Params) -> Mapping[str, object]:
+        """The systems of `seat.observation`."""
+
+    def survey(self, world: World, params: Params) -> Mapping[str, object]:
+        """The systems of `overview`."""
+
+    def standing(self, world: World) -> Standing: ...
+
+    def reward_terms(self, before: World, after: World, params: Params) -> dict[str, Array]:
+        """Each term of `weights`, unweighted: (seats, envs)."""

@@ -1,0 +1,1 @@
+"""Small-craft combat: guns, shields, the arena, the scripted pilot and the Duel task."""

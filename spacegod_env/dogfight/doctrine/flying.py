@@ -1,0 +1,134 @@
+"""How the scripted pilot works the controls to do what it has decided."""
+
+from math import cos, radians
+
+import jax.numpy as jnp
+from jax import Array
+
+from spacegod_env.core.pytrees import pytree, select
+from spacegod_env.core.stages import fenced
+from spacegod_env.core.vectors import TINY, Vec3, share_within
+from spacegod_env.dogfight.doctrine.habits import Habits
+from spacegod_env.dogfight.doctrine.tactics import Mind
+from spacegod_env.dogfight.doctrine.view import View
+from spacegod_env.dogfight.guns import Trigger
+from spacegod_env.flight.state import Helm
+
+OVERTAKE = 150.0  # m/s faster than the target is moving away
+SLOWEST = 0.35  # throttle; head on it eases off to this, keeping the way that a break needs
+HANG_BACK = 400.0  # m at which a pilot who makes no runs matches speed
+OPENING_THROTTLE = 0.6  # corner speed, unless it is being chased
+
+JOUST = cos(radians(30))  # the target's nose is this near its line to us
+SWING_WIDE = 0.7  # tangent of the angle off the line of sight
+SWING_UNTIL = 1100.0  # m; nearer than this it slides round with its guns on
+
+EDGE_SECONDS, EDGE_MARGIN = 1.0, 200.0  # it turns back this long, and this many m, before the edge
+
+FIRING_ARC = radians(1.0)  # it fires with its aim within this of the target's outline
+TOO_HOT = 0.88
+GAIN = 0.8  # share of the aim's error that it takes out in one decision
+
+
+@pytree
+class Course:
+    """What the pilot wants of its hull."""
+
+    nose: Vec3  # where to point; any length
+    throttle: Array
+    slide: Vec3  # strafe
+    boost: Array
+
+
+def work_the_controls(mind: Mind, view: View, habits: Habits, seconds: float) -> tuple[Helm, Trigger]:
+    aim = fenced(aim_point)(mind, view, habits)
+    course, tracking = fenced(choose_course)(mind, view, habits, aim, seconds)
+    pitch, yaw = steer(course.nose, view, tracking, seconds)
+    zero = jnp.zeros_like(pitch)
+    helm = Helm(pitch, yaw, zero, course.throttle, course.slide.y, course.slide.z, course.boost, drift=zero - 1)
+    return helm, Trigger(jnp.where(has_a_shot(aim, view), 1.0, -1.0))
+
+
+def aim_point(mind: Mind, view: View, habits: Habits) -> Vec3:
+    """Where the pilot believes that it should point: at the target, or ahead of it and into its turn."""
+    target = view.target
+    flight_time = target.distance / view.gun.round_speed
+    turning = target.spin.cross(view.target_velocity) * (0.5 * flight_time / view.gun.round_speed)
+    # Rounds keep the ship's own sideways speed, and even a rookie allows for that.
+    at_it = target.direction - view.flight.velocity.across(target.direction) * (1 / view.gun.round_speed)
+    ahead = at_it + (target.lead + turning - at_it) * habits.lead
+    error = Vec3(jnp.zeros_like(flight_time), mind.wander_yaw, -mind.wander_pitch) * habits.spread
+    return ahead + error
+
+
+def choose_course(mind: Mind, view: View, habits: Habits, aim: Vec3, seconds: float) -> tuple[Course, Array]:
+    """The course, and whether it holds the nose on the target."""
+    leaving = mind.breaking | (mind.retreat > 0)
+    jousting = (view.facing > JOUST) & habits.flanks & (view.gimbal.cone == 0)
+    swinging = jousting & (view.target.distance > SWING_UNTIL) & (view.target.distance < 1.3 * view.gun.reach)
+    course = select(leaving, get_clear(mind, view), attack(mind, view, habits, aim, jousting, swinging))
+    slide = select((mind.jink > 0) & ~(mind.breaking & (view.closing > 0)), mind.dodge, course.slide)
+    slide *= habits.sidestep
+    turning_back = near_the_edge(view)
+    inward = view.arena.centre.unit()
+    nose = select(turning_back, course.nose.across(inward) + inward * 0.7, course.nose)
+    nose -= coming_slip(slide, view, seconds) * (1 / (GAIN * view.gun.round_speed))
+    return Course(nose, course.throttle, slide, course.boost), ~(leaving | swinging | turning_back)
+
+
+def attack(mind: Mind, view: View, habits: Habits, aim: Vec3, jousting: Array, swinging: Array) -> Course:
+    """Close on the target a little faster than it moves away, and not down its guns."""
+    eagerness = jnp.where(habits.runs, 1.0, jnp.clip(view.target.distance / HANG_BACK - 1, -1.0, 1.0))
+    speed = view.target_velocity.dot(view.target.direction) + OVERTAKE * eagerness
+    far = view.target.distance > view.gun.reach
+    throttle = jnp.where(far, 1.0, speed / view.flight.top_speed)
+    return Course(
+        nose=aim + mind.side * jnp.where(swinging, SWING_WIDE, 0.0),
+        throttle=jnp.clip(throttle, SLOWEST, 1.0),
+        slide=mind.side * jnp.where(jousting & ~swinging, 1.0, 0.0),
+        boost=jnp.where(throttle > 1.1, 1.0, -1.0),
+    )
+
+
+def get_clear(mind: Mind, view: View) -> Course:
+    """Across the line of fire and a little away, then straight out once the pass is over."""
+    away = jnp.where(view.closing > 0, 0.1, 1.0)
+    retreating = mind.retreat > 0
+    return Course(
+        nose=mind.side - view.target.direction * away,
+        throttle=jnp.where(retreating, 1.0, OPENING_THROTTLE),
+        slide=Vec3.full(()),
+        boost=jnp.where(retreating & (view.target.distance < view.gun.reach), 1.0, -1.0),
+    )
+
+
+def coming_slip(slide: Vec3, view: View, seconds: float) -> Vec3:
+    """The sideways speed that this decision's strafe will add to the next round."""
+    change = slide * view.flight.strafe_speed - view.flight.velocity
+    share = share_within(change.y, change.z, view.flight.grip * seconds)
+    return Vec3(jnp.zeros_like(share), change.y * share, change.z * share)
+
+
+def near_the_edge(view: View) -> Array:
+    outward = -view.flight.velocity.dot(view.arena.centre.unit())
+    return view.arena.margin < EDGE_MARGIN + jnp.maximum(outward, 0.0) * EDGE_SECONDS
+
+
+def steer(nose: Vec3, view: View, tracking: Array, seconds: float) -> tuple[Array, Array]:
+    """Pitch and yaw that bring the nose round, and keep pace with a target that is being tracked."""
+    off = jnp.sqrt(nose.y**2 + nose.z**2 + TINY)
+    # Close to the angle itself near the nose, and full stick anywhere behind the beam.
+    rate = GAIN / seconds / jnp.maximum(nose.x, 0.5 * off)
+    pitch = -nose.z * rate + jnp.where(tracking, view.target.sweep_pitch, 0.0)
+    yaw = nose.y * rate + jnp.where(tracking, view.target.sweep_yaw, 0.0)
+    yaw = jnp.where((nose.x < 0) & (off < 1e-3), view.flight.turn_rate, yaw)  # dead astern: either way will do
+    stick = 1.0 / jnp.maximum(view.flight.turn_rate, jnp.sqrt(pitch**2 + yaw**2))
+    return pitch * stick, yaw * stick
+
+
+def has_a_shot(aim: Vec3, view: View) -> Array:
+    target = view.target
+    arc = FIRING_ARC + target.radius / target.distance
+    barrel = view.gimbal.barrel  # zero for a fixed gun
+    lined_up = (aim.x > 0) & (jnp.minimum(aim.y**2 + aim.z**2, (target.lead.y - barrel.y) ** 2 + (target.lead.z - barrel.z) ** 2 + (view.gimbal.cone == 0)) < arc**2)
+    return lined_up & (target.distance < view.gun.reach) & (view.gun.heat < TOO_HOT)

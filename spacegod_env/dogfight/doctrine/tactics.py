@@ -1,0 +1,141 @@
+"""What the scripted pilot decides: when to attack, break off, jink and retreat."""
+
+from dataclasses import replace
+from math import cos, radians
+
+import jax.numpy as jnp
+from jax import Array
+
+from spacegod_env.core.dice import Dice
+from spacegod_env.core.pytrees import pytree, select
+from spacegod_env.core.stages import fenced
+from spacegod_env.core.vectors import Vec3, closest_approach
+from spacegod_env.dogfight.doctrine.habits import Habits
+from spacegod_env.dogfight.doctrine.view import View
+
+BREAK_SECONDS = (0.8, 1.4)  # before contact, drawn afresh for each pass
+BREAK_DISTANCE = 300.0  # m; a run never goes on inside this
+GUARD_SECONDS = 1.0  # how far ahead the collision guard looks
+REOPEN_DISTANCE = 700.0  # m to open before the next run
+PATIENCE = 6.0  # s; a pilot chased for this long cannot open the range, and turns to fight
+
+JINK_DISTANCE = 1200.0  # m; further out a dodge hardly moves in the sights
+JINK_SECONDS = (0.5, 1.0)
+CORKSCREW = 3.5  # rad/s at which a jink curls round the nose
+IN_THE_SIGHTS = cos(radians(8))
+
+SHIELD_SPENT, SHIELD_RESTORED = 0.05, 0.6  # shares at which a retreat begins and ends
+RETREAT_SECONDS = 15.0  # a retreat that has not worked by now is given up
+
+WANDER_MEMORY = 0.7  # share of the aim's error that is left one decision later
+
+
+@pytree
+class Mind:
+    """The pilot's memory. Directions are in its own frame, and are carried round as it turns."""
+
+    dice: Dice
+    breaking: Array  # between the break and the next run
+    break_seconds: Array  # s before contact at which this run ends
+    opening: Array  # s since the break
+    side: Vec3  # across the line of sight: the way it breaks
+    retreat: Array  # s of retreat left
+    rested: Array  # has had its shield back since the last retreat
+    jink: Array  # s of this jink left; below zero, the time since it ended
+    dodge: Vec3  # the way it jinks
+    wander_pitch: Array  # error in the aim, in units of its spread
+    wander_yaw: Array
+
+
+def fresh_mind(dice: Dice) -> Mind:
+    zero, dice = jnp.float32(0), fenced(lambda: dice)()
+    return Mind(
+        dice=dice.next(),
+        breaking=jnp.bool_(False),
+        break_seconds=dice.uniform("break", *BREAK_SECONDS),
+        opening=zero,
+        side=Vec3.full(()),
+        retreat=zero,
+        rested=jnp.bool_(True),
+        jink=zero - 60,
+        dodge=Vec3.full(()),
+        wander_pitch=dice.bell("wander pitch"),
+        wander_yaw=dice.bell("wander yaw"),
+    )
+
+
+def think(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
+    whim = fenced(lambda: mind.dice.scatter("whim").across(view.target.direction))()
+    mind = fenced(fly_the_run)(mind, view, habits, whim, seconds)
+    mind = fenced(jink)(mind, view, habits, seconds)
+    return fenced(lambda: wander(nurse_the_shield(mind, view, habits, seconds)))()
+
+
+def must_break(mind: Mind, view: View, habits: Habits, seconds: float) -> Array:
+    target, closing = view.target, view.closing
+    about_to_meet = target.distance < closing * mind.break_seconds
+    # The next decision would be too late to keep outside the break distance.
+    too_close = target.distance - jnp.maximum(closing, 0.0) * seconds < BREAK_DISTANCE
+    miss = closest_approach(target.direction * target.distance, target.velocity, GUARD_SECONDS)
+    # Passing clear by a ship's width takes two widths between the centres.
+    guard = miss.dot(miss) < (4 * target.radius) ** 2
+    return guard | ((about_to_meet | too_close) & habits.runs)
+
+
+def fly_the_run(mind: Mind, view: View, habits: Habits, whim: Vec3, seconds: float) -> Mind:
+    """Attack, break across the line of fire, open the range, and come round again."""
+    target = view.target
+    danger = fenced(must_break)(mind, view, habits, seconds)
+    clear = target.distance >= jnp.where(habits.runs, REOPEN_DISTANCE, 0.0)
+    opened = (clear & (view.closing < 0)) | (mind.opening > PATIENCE)
+    breaks_now = danger & ~mind.breaking
+    sliding = -target.velocity * (1 / 50)
+    out_of_the_fire = -target.nose * (2 * habits.composure)
+    chosen = sliding + out_of_the_fire + whim * (0.6 - 0.5 * habits.composure)
+    side = fenced(lambda: select(mind.breaking, carried(mind.side, view, seconds), chosen).across(target.direction))()
+    return replace(
+        mind,
+        breaking=danger | (mind.breaking & ~opened),
+        break_seconds=jnp.where(breaks_now, mind.dice.uniform("break", *BREAK_SECONDS), mind.break_seconds),
+        opening=jnp.where(mind.breaking, mind.opening + seconds, 0.0),
+        side=side.unit(),
+    )
+
+
+def jink(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
+    threatened = (view.facing > IN_THE_SIGHTS) & (view.target.distance < JINK_DISTANCE)
+    rest = jnp.where(mind.retreat > 0, 0.0, habits.jink_rest)
+    begins = threatened & habits.jinks & (mind.jink <= -rest)
+    # A steady slide can be led like any other course. One that keeps curling round cannot.
+    curled = mind.dodge + Vec3(jnp.zeros_like(mind.jink), -mind.dodge.z, mind.dodge.y) * (CORKSCREW * seconds)
+    chance = mind.dice.scatter("dodge")
+    dodge = fenced(select)(begins, replace(chance, x=curled.x), curled)
+    return replace(
+        mind,
+        jink=jnp.where(begins, mind.dice.uniform("jink", *JINK_SECONDS), mind.jink - seconds),
+        dodge=dodge.unit(),
+    )
+
+
+def nurse_the_shield(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
+    restored = view.health.shield >= SHIELD_RESTORED
+    leaves = (view.health.shield < SHIELD_SPENT) & habits.retreats & mind.rested & mind.breaking
+    leaves &= view.health.hull < view.target.hull
+    retreat = jnp.where(leaves, RETREAT_SECONDS, jnp.where(restored, 0.0, mind.retreat - seconds))
+    return replace(mind, retreat=retreat, rested=restored | (mind.rested & ~leaves))
+
+
+def wander(mind: Mind) -> Mind:
+    """The aim drifts like a hand, and does not twitch afresh at every decision."""
+    fresh = (1 - WANDER_MEMORY**2) ** 0.5
+    return replace(
+        mind,
+        dice=mind.dice.next(),
+        wander_pitch=WANDER_MEMORY * mind.wander_pitch + fresh * mind.dice.bell("wander pitch"),
+        wander_yaw=WANDER_MEMORY * mind.wander_yaw + fresh * mind.dice.bell("wander yaw"),
+    )
+
+
+def carried(direction: Vec3, view: View, seconds: float) -> Vec3:
+    """A direction fixed in space, as it looks after the last decision's turn."""
+    return direction - view.flight.spin.cross(direction) * seconds

@@ -1,0 +1,1 @@
+"""How hulls move: the rigid body, the flight computer and its families."""

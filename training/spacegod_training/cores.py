@@ -1,0 +1,44 @@
+"""Spreading a batch of environments over every core, or every GPU."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import jax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+T = TypeVar("T")
+
+AXIS = "envs"
+FEWEST = 32  # environments on a device; with fewer it spends its time waiting for the others
+
+
+def use_every_core() -> None:
+    """One JAX device for each core beats XLA's own threads. Once JAX has run, its devices stand."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if jax.config.jax_num_cpu_devices < 0:
+        with suppress(RuntimeError):
+            jax.config.update("jax_num_cpu_devices", cores or 1)
+
+
+def mesh_for(envs: int) -> Mesh:
+    """As many devices as can share `envs` evenly."""
+    use_every_core()
+    devices = jax.local_devices()
+    most = max(min(len(devices), envs // FEWEST), 1)
+    return Mesh(devices[: max(count for count in range(1, most + 1) if envs % count == 0)], (AXIS,))
+
+
+def by_environment(tree: Any) -> Any:
+    """Partition specs that split each leaf's last axis."""
+    return jax.tree.map(lambda leaf: PartitionSpec(*[None] * (leaf.ndim - 1), AXIS), tree)
+
+
+def place(tree: T, mesh: Mesh, specs: Any) -> T:
+    placed: T = jax.device_put(tree, jax.tree.map(lambda spec: NamedSharding(mesh, spec), specs))
+    return placed
+
+
+def on_each_device(function: Callable[..., T], mesh: Mesh, inputs: Any, outputs: Any) -> Callable[..., T]:
+    return jax.jit(jax.shard_map(function, mesh=mesh, in_specs=inputs, out_specs=outputs, check_vma=False))
