@@ -49,14 +49,13 @@ def load_pilot(path: str | os.PathLike[str], seat: Seat) -> LearnedPilot:
     outputs = _matching(wanted, _outputs(header["action"], discrete))
     weights[-1], biases[-1] = weights[-1] @ outputs.T, outputs @ biases[-1]
     if discrete:
-        biases[-1] -= np.float32([abs(level) * (name not in header["action"]) for name, level in wanted])
+        biases[-1] -= np.array([abs(level) * (name not in header["action"]) for name, level in wanted], np.float32)
     return LearnedPilot(Network(weights, biases), seat, discrete)
 
 
 def _meanings(layout: Layout) -> dict[str, dict[str, Any]]:
     return {
-        entry.name: {"unit": entry.unit, "scale": entry.scale, "levels": list(entry.levels)}
-        for entry in layout.fields
+        entry.name: {"unit": entry.unit, "scale": entry.scale, "levels": list(entry.levels)} for entry in layout.fields
     }
 
 

@@ -9,7 +9,7 @@ from typing import Protocol
 import jax
 import numpy as np
 
-from spacegod_env.core.controllers import Controller, Idle, Random
+from spacegod_env.core.controllers import Controller, Idle, OneOf, Random
 from spacegod_env.core.errors import SpaceGodError, plain, unknown
 from spacegod_env.core.task import Task
 
@@ -41,6 +41,8 @@ def controller_names() -> list[str]:
 
 def find_controller(choice: object, task: Task) -> Controller:
     choice = getattr(choice, "controller", choice)  # what `spacegod_env.controller` returned
+    if isinstance(choice, list) and choice:
+        return OneOf(tuple(find_controller(each, task) for each in choice))
     if not isinstance(choice, str | os.PathLike):
         return _checked(choice)
     name = os.fspath(choice)
@@ -75,8 +77,10 @@ def _skill(text: str) -> float:
 
 def _checked(choice: object) -> Controller:
     if not isinstance(choice, Controller):
-        raise SpaceGodError(f"a controller is a name, a path or an object with start and act, not {choice!r}")
-    if not all(isinstance(leaf, jax.Array | np.ndarray | np.number | int | float) for leaf in jax.tree.leaves(choice)):
+        raise SpaceGodError(
+            f"a controller is a name, a path, an object with start and act, or a list of these, not {choice!r}"
+        )
+    if not all(isinstance(leaf, jax.Array | np.ndarray | np.generic | int | float) for leaf in jax.tree.leaves(choice)):
         raise SpaceGodError(
             f"controller {type(choice).__name__} must be a pytree of arrays, such as a NamedTuple or an equinox.Module"
         )

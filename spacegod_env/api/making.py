@@ -1,5 +1,6 @@
 """From a task's name and options to a batch that is ready to run."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -29,12 +30,15 @@ def make(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
 
 def make_one_seat(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
     """The same, where the caller holds only the first seat and a rookie fills any other."""
-    scenario = scenario_for(task, options)
+    return build(one_seat(scenario_for(task, options)), num_envs)
+
+
+def one_seat(scenario: Scenario) -> Scenario:
     unfilled = [option for option in ("opponent", "allies") if getattr(scenario, option) is None]
-    return build(scenario.model_copy(update=dict.fromkeys(unfilled, DEFAULT_CONTROLLER)), num_envs)
+    return scenario.model_copy(update=dict.fromkeys(unfilled, DEFAULT_CONTROLLER))
 
 
-def scenario_for(task: str, options: dict[str, Any]) -> Scenario:
+def scenario_for(task: str, options: Mapping[str, Any]) -> Scenario:
     found = find_task(task)
     return found.scenario.given(options, found.id)
 
@@ -61,7 +65,7 @@ def build(scenario: Scenario, num_envs: int) -> BatchedTask:
         params=dict(rules.defaults() | skills),
     )
     if num_envs * len(rules.teams) > ALWAYS_FITS:
-        _refuse_if_too_large(one, int(num_envs))
+        refuse_past_memory(int(num_envs), _bytes_needed(one))
     params = jax.tree.map(lambda value: np.broadcast_to(value, (*value.shape[:-1], num_envs)), one.params)
     return replace(one, num_envs=int(num_envs), params=one.revised(params, scenario.params))
 
@@ -77,19 +81,15 @@ def _crews(scenario: Scenario, rules: Task) -> dict[str, Crew]:
     return crews
 
 
-def bytes_needed(task: BatchedTask) -> int:
+def _bytes_needed(task: BatchedTask) -> int:
     """An estimate from shapes alone, before anything is compiled."""
     shapes = jax.eval_shape(lambda: task.reset(jax.random.key(0)))
     return WORKING_COPIES * sum(int(leaf.size * leaf.dtype.itemsize) for leaf in jax.tree.leaves(shapes))
 
 
-def memory_available() -> int:
-    """Bytes on the default device."""
-    return int((jax.devices()[0].memory_stats() or {}).get("bytes_limit", psutil.virtual_memory().total))
-
-
-def _refuse_if_too_large(one: BatchedTask, num_envs: int) -> None:
-    each, available = bytes_needed(one), memory_available()
+def refuse_past_memory(num_envs: int, each: int) -> None:
+    """`each` is the bytes that one environment needs."""
+    available = (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit", psutil.virtual_memory().total)
     if each * num_envs > available:
         raise SpaceGodError(
             f"{num_envs:,} environments need about {each * num_envs / 1e9:,.1f} GB and the device has "

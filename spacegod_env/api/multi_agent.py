@@ -22,7 +22,7 @@ Observations = dict[str, np.ndarray]
 Infos = dict[str, dict[str, Any]]
 
 
-class SeatsEnv(ParallelEnv[str, np.ndarray, np.ndarray]):
+class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
     """Agents are named by side and number: blue_0, red_0."""
 
     def __init__(self, task: str, render_mode: str | None = None, reward_terms: bool = False, **options: Any) -> None:
@@ -36,7 +36,7 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, np.ndarray]):
         self.possible_agents = [f"{SIDES[teams[seat]]}_{teams[:seat].count(teams[seat])}" for seat in batch.seats]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.agents = []
-        self.seat, self.render_mode = batch.seat, None
+        self.seat, self.overview, self.render_mode = batch.seat, batch.rules.overview, None
         self.metadata = {"name": find_task(task).id, "render_modes": [], "is_parallelizable": True}
         self.observation_spaces = {agent: spaces.observation_space(batch) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.action_space(batch) for agent in self.possible_agents}
@@ -94,7 +94,7 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, np.ndarray]):
         return gathered
 
 
-class TurnsEnv(parallel_to_aec_wrapper[str, np.ndarray, np.ndarray]):
+class TurnsEnv(parallel_to_aec_wrapper[str, np.ndarray, Any]):
     """The agents give their actions in turn, and the ships then move at once."""
 
     env: SeatsEnv
@@ -107,5 +107,5 @@ def parallel_env(task: str, **options: Any) -> SeatsEnv:
     return SeatsEnv(task, **options)
 
 
-def aec_env(task: str, **options: Any) -> OrderEnforcingWrapper[str, np.ndarray, np.ndarray]:
+def aec_env(task: str, **options: Any) -> OrderEnforcingWrapper[str, np.ndarray, Any]:
     return OrderEnforcingWrapper(TurnsEnv(SeatsEnv(task, **options)))

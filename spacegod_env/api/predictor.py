@@ -50,7 +50,8 @@ class Predictor:
 
 @jax.jit
 def _start(player: Packed[Player], dice: Dice) -> Packed[Memory]:
-    return pack(player.unpack().controller.start(dice.key()))
+    memory: Packed[Memory] = pack(player.unpack().controller.start(dice.key()))
+    return memory
 
 
 @jax.jit

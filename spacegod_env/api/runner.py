@@ -114,7 +114,8 @@ def _opened(task: Packed[BatchedTask], state: Packed[State]) -> tuple[BatchedTas
     return batch, replace(state.unpack(), next_params=batch.params)
 
 
-def _closed(state: State, step: Step, wanted: tuple[str, ...]) -> tuple[Packed[State], Packed[Step]]:
+def _closed(result: tuple[State, Step], wanted: tuple[str, ...]) -> tuple[Packed[State], Packed[Step]]:
+    state, step = result
     unwanted: dict[str, Any] = {name: None for name in EVERYTHING if name not in wanted}
     return pack(replace(state, next_params={})), pack(replace(step, **unwanted))
 
@@ -126,7 +127,7 @@ def _next_dice(state: Packed[State]) -> Array:
 
 @partial(jax.jit, static_argnums=2)
 def _begin(task: Packed[BatchedTask], dice: Dice, wanted: tuple[str, ...]) -> tuple[Packed[State], Packed[Step]]:
-    return _closed(*task.unpack().begin(dice), wanted)
+    return _closed(task.unpack().begin(dice), wanted)
 
 
 @partial(jax.jit, static_argnums=4)
@@ -134,7 +135,7 @@ def _restart(
     task: Packed[BatchedTask], packed: Packed[State], dice: Dice, which: Array, wanted: tuple[str, ...]
 ) -> tuple[Packed[State], Packed[Step]]:
     batch, state = _opened(task, packed)
-    return _closed(*batch.restart(replace(state, dice=select(which, dice, state.dice)), which), wanted)
+    return _closed(batch.restart(replace(state, dice=select(which, dice, state.dice)), which), wanted)
 
 
 @partial(jax.jit, static_argnums=(3, 4))
@@ -143,11 +144,11 @@ def _step(
 ) -> tuple[Packed[State], Packed[Step]]:
     batch, state = _opened(task, packed)
     if mode is AutoresetMode.SAME_STEP:
-        return _closed(*batch.step(state, actions), wanted)
+        return _closed(batch.step(state, actions), wanted)
     was_done = state.standing.over
     state, step = batch.advance(state, actions)
     if mode is AutoresetMode.NEXT_STEP:
         # A finished episode pays nothing and raises no flag, which is just what a reset step must show.
         state, fresh = batch.restart(state, was_done)
         step = replace(step, observation=fresh.observation, done=fresh.done, outcome=fresh.outcome)
-    return _closed(state, step, wanted)
+    return _closed((state, step), wanted)

@@ -43,7 +43,7 @@ class Sb3Env(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         step = self._runner.step(self._actions)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for env in range(self.num_envs) if step.reward_terms else np.flatnonzero(step.done):
+        for env in range(self.num_envs) if step.reward_terms else np.flatnonzero(step.done).tolist():
             infos[env] = seat_info(step, env, 0)
             if step.done[env]:
                 infos[env]["terminal_observation"] = step.final_observation[env, 0].copy()

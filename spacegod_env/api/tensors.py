@@ -6,6 +6,7 @@ from typing import Any
 import jax.numpy as jnp
 import torch
 from gymnasium.vector import AutoresetMode
+from torch.utils.dlpack import from_dlpack
 
 from spacegod_env.api import spaces
 from spacegod_env.api.making import make
@@ -17,7 +18,7 @@ class TorchEnv:
 
     def __init__(self, task: str, num_envs: int, **options: Any) -> None:
         batch = make(task, num_envs, **options)
-        self._runner = Runner(batch, AutoresetMode.SAME_STEP, EVERYTHING, torch.from_dlpack)
+        self._runner = Runner(batch, AutoresetMode.SAME_STEP, EVERYTHING, from_dlpack)
         self.seat, self.teams, self.num_envs = batch.seat, batch.teams, num_envs
         self.single_observation_space = spaces.observation_space(batch)
         self.single_action_space = spaces.action_space(batch)

@@ -61,6 +61,23 @@ class Random:
         return jnp.stack([memory.uniform(name, -1.0, 1.0) for name in self.seat.action.names]), memory.next()
 
 
+@pytree
+class OneOf:
+    """One of several controllers, drawn afresh for each episode."""
+
+    controllers: tuple[Controller, ...]
+
+    def start(self, key: Array) -> tuple[Array, list[Memory]]:
+        dice = Dice.from_key(key)
+        drawn = dice.uniform("controller", 0, len(self.controllers)).astype(jnp.int32)
+        return drawn, [controller.start(key) for controller in self.controllers]
+
+    def act(self, memory: Memory, observation: Array, mask: Array) -> tuple[Array, tuple[Array, list[Memory]]]:
+        drawn, memories = memory
+        acts = [each.act(own, observation, mask) for each, own in zip(self.controllers, memories, strict=True)]
+        return jax.lax.select_n(drawn, *(action for action, _ in acts)), (drawn, [own for _, own in acts])
+
+
 def _each_seat(function: Callable[..., Any]) -> Callable[..., Any]:
     """Scalar code, mapped over the last two axes: (seats, envs)."""
     return jax.vmap(jax.vmap(function, -1, -1), -1, -1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hashlib import sha256
-from math import prod
+from math import prod, sqrt
 from zlib import crc32
 
 import jax
@@ -16,7 +16,6 @@ from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Scalar, Vec3, lerp
 
 GOLDEN = np.uint32(0x9E3779B9)  # 2^32 over the golden ratio: a stride that visits every count
-KEY_KIND = "threefry2x32"  # two words, whatever the user's default
 
 
 def _mix(word: Array) -> Array:
@@ -36,7 +35,7 @@ def seed_words(seed: int, purpose: str) -> np.ndarray:
 
 
 def seeded_key(seed: int, purpose: str) -> Array:
-    return jax.random.wrap_key_data(seed_words(seed, purpose), impl=KEY_KIND)
+    return Dice(*seed_words(seed, purpose)).key()
 
 
 @pytree
@@ -57,7 +56,8 @@ class Dice:
 
     def key(self) -> Array:
         """The same streams as JAX keys."""
-        return jax.random.wrap_key_data(jnp.stack([self.stream, self.count], axis=-1), impl=KEY_KIND)
+        key: Array = jax.random.wrap_key_data(jnp.stack([self.stream, self.count], axis=-1), impl="threefry2x32")
+        return key
 
     def next(self) -> Dice:
         return Dice(self.stream, self.count + GOLDEN)
@@ -83,7 +83,7 @@ class Dice:
         """Mean 0 and variance 1, close to normal: the sum of four bytes, so within 3.5 deviations."""
         bits = self.bits(name)
         total = (bits & 255) + ((bits >> 8) & 255) + ((bits >> 16) & 255) + (bits >> 24)
-        return (total.astype(jnp.float32) - 510.0) * (3 / 65535) ** 0.5
+        return (total.astype(jnp.float32) - 510.0) * sqrt(3 / 65535)
 
     def scatter(self, name: str) -> Vec3:
         return Vec3(*(self.bell(f"{name} {axis}") for axis in "xyz"))

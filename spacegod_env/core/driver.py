@@ -65,14 +65,14 @@ class Step:
 class BatchedTask:
     """A task in pure JAX, as `spacegod_env.make` returns it. It is a pytree: only sizes recompile."""
 
+    crews: dict[str, Crew]  # by option: "opponent", "allies"
+    reward: Reward
+    params: Params  # those that `reset` starts from
     rules: Task = static()
     seats: tuple[int, ...] = static()  # those that the caller holds
     num_envs: int = static()
     max_steps: int = static()
     discrete: bool = static()
-    crews: dict[str, Crew]  # by option: "opponent", "allies"
-    reward: Reward
-    params: Params  # those that `reset` starts from
 
     @property
     def seat(self) -> Seat:
@@ -134,7 +134,7 @@ class BatchedTask:
         """Uniformly random actions for the caller's seats."""
         draws = Dice.from_key(key).uniforms("actions", self.action_shape[::-1]).T
         if self.discrete:
-            return (draws * jnp.broadcast_to(np.float32(self.seat.choices), draws.shape)).astype(jnp.int32)
+            return (draws * jnp.broadcast_to(np.array(self.seat.choices), draws.shape)).astype(jnp.int32)
         return 2 * draws - 1
 
     def as_actions(self, settings: Array) -> Array:

@@ -83,7 +83,7 @@ def _flattened(changes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
 def _checked(name: str, value: Any, allowed: Tunable, envs: int) -> Any:
     span = f"from {allowed.low:g} to {allowed.high:g} {allowed.unit}".strip()
     if is_traced(value):
-        # A traced value cannot raise, so it is held to the range in which the rules stay finite.
+        # A traced value cannot raise, so it is held to its range.
         value = jnp.clip(jnp.nan_to_num(jnp.asarray(value, jnp.float32)), allowed.low, allowed.high)
     else:
         try:

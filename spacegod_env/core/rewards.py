@@ -29,9 +29,7 @@ class Reward:
             return {name: terms[name] * weight for name, weight in self.weights.items()}
         paid, shape = self.function(before, after), task.standing(after).alive.shape
         if jnp.shape(paid) != shape:
-            raise SpaceGodError(
-                f"the reward function must return (seats, envs), here {shape}, not {jnp.shape(paid)}"
-            )
+            raise SpaceGodError(f"the reward function must return (seats, envs), here {shape}, not {jnp.shape(paid)}")
         return {"custom": jnp.asarray(paid, jnp.float32)}
 
 

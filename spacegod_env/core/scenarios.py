@@ -32,6 +32,8 @@ class Options(BaseModel):
             cause = first.get("ctx", {}).get("error")
             option = ".".join(map(str, first["loc"]))
             reason = cause or f"option {option!r} is {first['input']!r}: {first['msg'].lower()}"
+            if first["type"] == "missing":
+                reason = f"option {option!r} is required"
             raise SpaceGodError(f"{where}: {reason}") from None
 
 

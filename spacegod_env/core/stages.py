@@ -33,7 +33,8 @@ def fenced(rule: Callable[P, T]) -> Callable[P, T]:
             return result
 
         with jax.named_scope(rule.__name__):
-            return jax.lax.platform_dependent(cpu=on_cpu, default=run)
+            result: T = jax.lax.platform_dependent(cpu=on_cpu, default=run)
+        return result
 
     return stage
 
@@ -44,7 +45,9 @@ def only_if(needed: Array, change: Callable[[T], T], tree: T) -> T:
 
     def on_cpu(tree: T) -> T:
         # A loop of one turn or none works in place, where a branch would copy the whole tree.
-        return jax.lax.while_loop(lambda turn: turn[0], lambda turn: (False, run(turn[1])), (needed, tree))[1]
+        return jax.lax.while_loop(lambda turn: turn[0], lambda turn: (jnp.bool_(False), run(turn[1])), (needed, tree))[
+            1
+        ]
 
     changed: T = jax.lax.platform_dependent(tree, cpu=on_cpu, default=run)
     return changed

@@ -125,5 +125,5 @@ def closest_approach(offset: Vec3, velocity: Vec3, seconds: Scalar) -> Vec3:
     return offset + velocity * when
 
 
-def lerp(start: Scalar, end: Scalar, share: Array) -> Array:
-    return start + (end - start) * share
+def lerp(start: Scalar, end: Scalar, share: Scalar) -> Array:
+    return start + jnp.multiply(end - start, share)

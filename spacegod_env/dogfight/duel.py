@@ -32,7 +32,7 @@ from spacegod_env.dogfight.starts import Start, face_off
 from spacegod_env.flight.families import Family
 from spacegod_env.flight.instruments import PILOT, Instruments, instruments
 from spacegod_env.flight.motion import fly
-from spacegod_env.flight.state import Body, Helm, Hull
+from spacegod_env.flight.state import Body, Helm, Hull, check_thrust
 
 T = TypeVar("T")
 
@@ -107,6 +107,7 @@ class Duel:
         }
 
     def check(self, params: Mapping[str, np.ndarray]) -> None:
+        check_thrust(params)
         for least, most in ("start_near", "start_far"), ("start_slow", "start_fast"):
             if (params[least] > params[most]).any():
                 raise SpaceGodError(f"param {least!r} must be at most {most!r}")

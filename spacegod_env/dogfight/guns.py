@@ -81,9 +81,7 @@ def lead(offset: Vec3, velocity: Vec3, round_speed: Array) -> Vec3:
 
 
 @fenced
-def pull_trigger(
-    breech: Breech, rounds: Rounds, pulled: Array, gun: Gun, seconds: float
-) -> tuple[Breech, Array]:
+def pull_trigger(breech: Breech, rounds: Rounds, pulled: Array, gun: Gun, seconds: float) -> tuple[Breech, Array]:
     """The breech `seconds` later, and the places in the ring (ring, slots, envs) that it fills now."""
     ring = len(rounds.life)
     wanted = pulled & (breech.reloading < INSTANT) & ~breech.overheated

@@ -24,7 +24,7 @@ class Start:
 def face_off(start: Start, hull: Hull, dice: Dice) -> Body:
     """Two ships either side of the arena's centre, each flying along its nose."""
     each, shape = fenced(Dice.deal)(dice, "ships", 2), hull.mass.shape
-    side = jnp.broadcast_to(np.float32([[-1], [1]]), shape)
+    side = jnp.broadcast_to(np.array([[-1], [1]], np.float32), shape)
     zero = jnp.zeros_like(side)
     inward = Quat((1 - side) / 2, zero, zero, (1 + side) / 2)
     attitude = inward @ _scattered(each, start.start_scatter)

@@ -10,7 +10,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.core.params import tunable
+from spacegod_env.core.params import Params, figures, tunable
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.vectors import Vec3, lerp
 from spacegod_env.flight.state import Body, Helm, Hull
@@ -36,6 +36,9 @@ class Family:
     model: Model
     handling: type  # a table of tunables
     defaults: tuple[tuple[str, float], ...]
+
+    def handling_in(self, params: Params) -> Any:
+        return figures(self.handling, params)
 
 
 FAMILIES: dict[str, Family] = {}

@@ -28,7 +28,7 @@ class Instruments:
 def instruments(body: Body, axes: Axes, family: Family, params: Params) -> Instruments:
     hull, zero = figures(Hull, params), jnp.zeros_like(body.boost)
     strafing = Helm(zero, zero, zero, zero, strafe_right=zero + 1, strafe_down=zero, boost=zero, drift=zero)
-    assist = family.model(body, hull, figures(family.handling, params), strafing, zero + 1)
+    assist = family.model(body, hull, family.handling_in(params), strafing, zero + 1)
     return Instruments(
         velocity=axes.to_own(body.velocity),
         spin=body.spin,

@@ -25,7 +25,7 @@ def fly(
     dt: float = TICK,
 ) -> Body:
     """Hold the controls for one decision of `ticks` ticks. `gravity` is m/s² in the world frame."""
-    hull, handling = figures(Hull, params), figures(family.handling, params)
+    hull, handling = figures(Hull, params), family.handling_in(params)
     helm = within_the_gate(helm)
     drive, boost = burn_boost(body.boost, hull, helm, ticks * dt)
 

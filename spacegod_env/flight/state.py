@@ -1,7 +1,11 @@
 """A hull's motion, its figures, and the controls that fly it."""
 
+from collections.abc import Mapping
+
+import numpy as np
 from jax import Array
 
+from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.fields import button, lever
 from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree
@@ -10,6 +14,8 @@ from spacegod_env.core.vectors import Quat, Vec3
 # Close together near the centre, where a gunner needs them.
 STICK = (-1.0, -0.55, -0.25, -0.1, -0.03, 0.0, 0.03, 0.1, 0.25, 0.55, 1.0)
 QUARTERS = (-1.0, -0.5, 0.0, 0.5, 1.0)
+
+HARDEST_PUSH = 2000.0  # m/s²; far beyond it, distances outgrow float32 within an episode
 
 
 @pytree
@@ -37,6 +43,12 @@ class Hull:
     boost_factor: Array = tunable("boost's multiple of main drive and speed", "", 1, 4)
     boost_seconds: Array = tunable("how long a full charge burns", "s", 0.1, 600)
     boost_refill: Array = tunable("how long an empty charge takes to fill", "s", 0.1, 600)
+
+
+def check_thrust(params: Mapping[str, np.ndarray]) -> None:
+    for thrust in "main_thrust", "retro_thrust", "side_thrust":
+        if (most := (params[thrust] / params["mass"]).max()) > HARDEST_PUSH:
+            raise SpaceGodError(f"param {thrust!r} over 'mass' must be at most {HARDEST_PUSH:g} m/s², not {most:g}")
 
 
 @pytree

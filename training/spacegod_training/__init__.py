@@ -1,0 +1,1 @@
+"""Training and evaluation: `spacegod_training.training.train` and `spacegod_training.evaluation.evaluate`."""

@@ -17,7 +17,7 @@ FEWEST = 32  # environments on a device; with fewer it spends its time waiting f
 def use_every_core() -> None:
     """One JAX device for each core beats XLA's own threads. Once JAX has run, its devices stand."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if jax.config.jax_num_cpu_devices < 0:
+    if jax.config.values["jax_num_cpu_devices"] < 0:
         with suppress(RuntimeError):
             jax.config.update("jax_num_cpu_devices", cores or 1)
 

@@ -1,7 +1,7 @@
 """Two controllers against each other, with sides swapped on paired starts."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -67,20 +67,20 @@ def evaluate(
     second: object,
     episodes: int = 1000,
     seed: int = 0,
+    options: Mapping[str, Any] | None = None,
     progress: Callable[[int], object] = lambda played: None,
-    **options: Any,
 ) -> Evaluation:
     """Play `episodes` episodes from half as many starts. `options` are the task's."""
     if not 1 <= episodes <= MOST_EPISODES:
         raise SpaceGodError(f"episodes must be from 1 to {MOST_EPISODES:,}, not {episodes}")
-    scenario = scenario_for(task, options)
+    scenario = scenario_for(task, options or {})
     if scenario.opponent is not None or scenario.allies is not None:
         raise SpaceGodError("the two controllers fill every seat of an evaluation; leave out opponent and allies")
+    use_every_core()
     starts = ceil(episodes / 2)
     rounds = ceil(starts / LANES)
     batch = build(scenario, num_envs=min(ceil(starts / rounds / 120) * 120, LANES) if starts > 120 else starts)
     controllers = [find_controller(choice, batch.rules) for choice in (first, second)]
-    use_every_core()
     key = seeded_key(seed, "evaluation")
     outcomes, steps = _play(batch, _crews(batch, controllers), key, episodes, progress)
     scores = (outcomes + 1) / 2
@@ -188,12 +188,14 @@ def _play(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each episode's outcome and length. Every environment has a quota, so short episodes are not favoured."""
     mesh, envs = mesh_for(batch.num_envs), 2 * batch.num_envs
+    progress(0)
     pairs = _begin(batch, crews, key)
     specs, structure = jax.tree.flatten(by_environment(pairs))
     stretch = _sharded_stretch(mesh, structure, tuple(specs))
     pairs, coming = stretch(batch, crews, place(pairs, mesh, by_environment(pairs)))
     results, played, recorded = np.zeros((2, episodes), np.int32), np.zeros(envs, int), 0
     while recorded < episodes:
+        progress(recorded)
         endings = np.asarray(coming)
         # The devices play on while these are counted.
         pairs, coming = stretch(batch, crews, pairs)
@@ -203,5 +205,5 @@ def _play(
             results[:, played[env] * envs + env] = ending[:, env]
             played[env] += 1
             recorded += len(env)
-        progress(recorded)
+    progress(recorded)
     return results[1], results[0]

@@ -17,13 +17,15 @@ from spacegod_env.flight.state import Helm
 OVERTAKE = 150.0  # m/s faster than the target is moving away
 SLOWEST = 0.35  # throttle; head on it eases off to this, keeping the way that a break needs
 HANG_BACK = 400.0  # m at which a pilot who makes no runs matches speed
-OPENING_THROTTLE = 0.6  # corner speed, unless it is being chased
+HOUNDED = 1.5  # s of being chased after which a pilot who knows when to leave runs flat out
+CROWDED = 220.0  # m; a pass that gets this tight is turned into a flight
+OPENING_THROTTLE = 0.6  # corner speed, ready for the turn back
 
 JOUST = cos(radians(30))  # the target's nose is this near its line to us
 SWING_WIDE = 0.7  # tangent of the angle off the line of sight
 SWING_UNTIL = 1100.0  # m; nearer than this it slides round with its guns on
 
-EDGE_SECONDS, EDGE_MARGIN = 1.0, 200.0  # it turns back this long, and this many m, before the edge
+EDGE_MARGIN = 300.0  # m that it keeps in hand
 
 FIRING_ARC = radians(1.0)  # it fires with its aim within this of the target's outline
 TOO_HOT = 0.88
@@ -66,39 +68,42 @@ def choose_course(mind: Mind, view: View, habits: Habits, aim: Vec3, seconds: fl
     leaving = mind.breaking | (mind.retreat > 0)
     jousting = (view.facing > JOUST) & habits.flanks & (view.gimbal.cone == 0)
     swinging = jousting & (view.target.distance > SWING_UNTIL) & (view.target.distance < 1.3 * view.gun.reach)
-    course = select(leaving, get_clear(mind, view), attack(mind, view, habits, aim, jousting, swinging))
-    slide = select((mind.jink > 0) & ~(mind.breaking & (view.closing > 0)), mind.dodge, course.slide)
-    slide *= habits.sidestep
+    course = select(leaving, get_clear(mind, view, habits), attack(mind, view, habits, aim, jousting, swinging))
+    # A dodge in the middle of a break could slide it back into the target's path.
+    dodging = (mind.jink > 0) & ~(mind.breaking & (view.closing > 0))
+    slide = select(dodging, mind.dodge, course.slide) * habits.sidestep
     turning_back = near_the_edge(view)
-    inward = view.arena.centre.unit()
-    nose = select(turning_back, course.nose.across(inward) + inward * 0.7, course.nose)
+    nose = select(turning_back, way_back(view), course.nose)
+    # Point off by as much as the strafe is about to throw the rounds.
     nose -= coming_slip(slide, view, seconds) * (1 / (GAIN * view.gun.round_speed))
-    return Course(nose, course.throttle, slide, course.boost), ~(leaving | swinging | turning_back)
+    return Course(nose, course.throttle, slide, jnp.where(turning_back, -1.0, course.boost)), ~(
+        leaving | swinging | turning_back
+    )
 
 
 def attack(mind: Mind, view: View, habits: Habits, aim: Vec3, jousting: Array, swinging: Array) -> Course:
     """Close on the target a little faster than it moves away, and not down its guns."""
     eagerness = jnp.where(habits.runs, 1.0, jnp.clip(view.target.distance / HANG_BACK - 1, -1.0, 1.0))
     speed = view.target_velocity.dot(view.target.direction) + OVERTAKE * eagerness
-    far = view.target.distance > view.gun.reach
-    throttle = jnp.where(far, 1.0, speed / view.flight.top_speed)
+    # Out of range it loses no time, and it boosts after a target that outruns full throttle.
+    throttle = jnp.maximum(speed / view.flight.top_speed, view.target.distance > view.gun.reach)
     return Course(
         nose=aim + mind.side * jnp.where(swinging, SWING_WIDE, 0.0),
-        throttle=jnp.clip(throttle, SLOWEST, 1.0),
+        throttle=jnp.clip(throttle, jnp.where(habits.runs, SLOWEST, 0.0), 1.0),
         slide=mind.side * jnp.where(jousting & ~swinging, 1.0, 0.0),
         boost=jnp.where(throttle > 1.1, 1.0, -1.0),
     )
 
 
-def get_clear(mind: Mind, view: View) -> Course:
-    """Across the line of fire and a little away, then straight out once the pass is over."""
-    away = jnp.where(view.closing > 0, 0.1, 1.0)
-    retreating = mind.retreat > 0
+def get_clear(mind: Mind, view: View, habits: Habits) -> Course:
+    """Across the line of fire and a little away, then well away once the pass is over or too tight."""
+    passing = (view.closing > 0) & (view.target.distance > CROWDED)
+    fleeing = (mind.retreat > 0) | ((mind.chased > HOUNDED) & habits.retreats)
     return Course(
-        nose=mind.side - view.target.direction * away,
-        throttle=jnp.where(retreating, 1.0, OPENING_THROTTLE),
-        slide=Vec3.full(()),
-        boost=jnp.where(retreating & (view.target.distance < view.gun.reach), 1.0, -1.0),
+        nose=mind.side - view.target.direction * jnp.where(passing, 0.1, 1.0),
+        throttle=jnp.where(fleeing, 1.0, OPENING_THROTTLE),
+        slide=mind.side * (view.closing > 0),
+        boost=jnp.where(fleeing & (view.target.distance < view.gun.reach), 1.0, -1.0),
     )
 
 
@@ -110,8 +115,16 @@ def coming_slip(slide: Vec3, view: View, seconds: float) -> Vec3:
 
 
 def near_the_edge(view: View) -> Array:
-    outward = -view.flight.velocity.dot(view.arena.centre.unit())
-    return view.arena.margin < EDGE_MARGIN + jnp.maximum(outward, 0.0) * EDGE_SECONDS
+    flight = view.flight
+    outward = jnp.maximum(-flight.velocity.dot(view.arena.centre.unit()), 0.0)
+    turning_and_braking = outward * (1.5 / flight.turn_rate + flight.velocity.length() / jnp.maximum(flight.grip, 1.0))
+    return view.arena.margin < EDGE_MARGIN + turning_and_braking
+
+
+def way_back(view: View) -> Vec3:
+    """Carve toward the centre. Pointing straight at it would leave only the weak main drive to stop the slide."""
+    track = view.flight.velocity.unit()
+    return track + view.arena.centre.across(track).unit()
 
 
 def steer(nose: Vec3, view: View, tracking: Array, seconds: float) -> tuple[Array, Array]:
@@ -127,8 +140,9 @@ def steer(nose: Vec3, view: View, tracking: Array, seconds: float) -> tuple[Arra
 
 
 def has_a_shot(aim: Vec3, view: View) -> Array:
-    target = view.target
+    target, gimbal = view.target, view.gimbal
     arc = FIRING_ARC + target.radius / target.distance
-    barrel = view.gimbal.barrel  # zero for a fixed gun
-    lined_up = (aim.x > 0) & (jnp.minimum(aim.y**2 + aim.z**2, (target.lead.y - barrel.y) ** 2 + (target.lead.z - barrel.z) ** 2 + (view.gimbal.cone == 0)) < arc**2)
+    # A gimbal does its own aiming; a fixed gun is only as good as the pilot's.
+    error = select(gimbal.cone > 0, target.lead - gimbal.barrel, aim)
+    lined_up = (aim.x > 0) & (error.y**2 + error.z**2 < arc**2)
     return lined_up & (target.distance < view.gun.reach) & (view.gun.heat < TOO_HOT)

@@ -9,7 +9,7 @@ from jax import Array
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.stages import fenced
-from spacegod_env.core.vectors import Vec3, closest_approach
+from spacegod_env.core.vectors import Vec3, closest_approach, lerp
 from spacegod_env.dogfight.doctrine.habits import Habits
 from spacegod_env.dogfight.doctrine.view import View
 
@@ -17,7 +17,10 @@ BREAK_SECONDS = (0.8, 1.4)  # before contact, drawn afresh for each pass
 BREAK_DISTANCE = 300.0  # m; a run never goes on inside this
 GUARD_SECONDS = 1.0  # how far ahead the collision guard looks
 REOPEN_DISTANCE = 700.0  # m to open before the next run
-PATIENCE = 6.0  # s; a pilot chased for this long cannot open the range, and turns to fight
+DECISIVE_SLIDE = 50.0  # m/s of sideways drift that outweighs a whim in choosing the side
+ROOM_TO_TURN = 550.0  # m that it settles for when it cannot shake off a chaser
+IN_PURSUIT = cos(radians(45))
+SHAKING_OFF = 100.0  # m/s; a pilot that opens more slowly than this, with a nose on it, is being chased
 
 JINK_DISTANCE = 1200.0  # m; further out a dodge hardly moves in the sights
 JINK_SECONDS = (0.5, 1.0)
@@ -32,12 +35,12 @@ WANDER_MEMORY = 0.7  # share of the aim's error that is left one decision later
 
 @pytree
 class Mind:
-    """The pilot's memory. Directions are in its own frame, and are carried round as it turns."""
+    """The pilot's memory. Directions are in its own frame."""
 
     dice: Dice
     breaking: Array  # between the break and the next run
     break_seconds: Array  # s before contact at which this run ends
-    opening: Array  # s since the break
+    chased: Array  # s for which it has been chased since the break
     side: Vec3  # across the line of sight: the way it breaks
     retreat: Array  # s of retreat left
     rested: Array  # has had its shield back since the last retreat
@@ -48,12 +51,12 @@ class Mind:
 
 
 def fresh_mind(dice: Dice) -> Mind:
-    zero, dice = jnp.float32(0), fenced(lambda: dice)()
+    zero = jnp.float32(0)
     return Mind(
         dice=dice.next(),
         breaking=jnp.bool_(False),
         break_seconds=dice.uniform("break", *BREAK_SECONDS),
-        opening=zero,
+        chased=zero,
         side=Vec3.full(()),
         retreat=zero,
         rested=jnp.bool_(True),
@@ -65,12 +68,13 @@ def fresh_mind(dice: Dice) -> Mind:
 
 
 def think(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
-    whim = fenced(lambda: mind.dice.scatter("whim").across(view.target.direction))()
-    mind = fenced(fly_the_run)(mind, view, habits, whim, seconds)
-    mind = fenced(jink)(mind, view, habits, seconds)
-    return fenced(lambda: wander(nurse_the_shield(mind, view, habits, seconds)))()
+    mind = fly_the_run(mind, view, habits, seconds)
+    mind = jink(mind, view, habits, seconds)
+    mind = nurse_the_shield(mind, view, habits, seconds)
+    return wander(mind)
 
 
+@fenced
 def must_break(mind: Mind, view: View, habits: Habits, seconds: float) -> Array:
     target, closing = view.target, view.closing
     about_to_meet = target.distance < closing * mind.break_seconds
@@ -82,24 +86,31 @@ def must_break(mind: Mind, view: View, habits: Habits, seconds: float) -> Array:
     return guard | ((about_to_meet | too_close) & habits.runs)
 
 
-def fly_the_run(mind: Mind, view: View, habits: Habits, whim: Vec3, seconds: float) -> Mind:
+def fly_the_run(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     """Attack, break across the line of fire, open the range, and come round again."""
     target = view.target
-    danger = fenced(must_break)(mind, view, habits, seconds)
+    danger = must_break(mind, view, habits, seconds)
     clear = target.distance >= jnp.where(habits.runs, REOPEN_DISTANCE, 0.0)
-    opened = (clear & (view.closing < 0)) | (mind.opening > PATIENCE)
+    opened = (clear & (view.closing < 0)) | ((mind.chased > habits.patience) & (target.distance > ROOM_TO_TURN))
+    chased = (view.facing > IN_PURSUIT) & (view.closing > -SHAKING_OFF)
     breaks_now = danger & ~mind.breaking
-    sliding = -target.velocity * (1 / 50)
-    out_of_the_fire = -target.nose * (2 * habits.composure)
-    chosen = sliding + out_of_the_fire + whim * (0.6 - 0.5 * habits.composure)
-    side = fenced(lambda: select(mind.breaking, carried(mind.side, view, seconds), chosen).across(target.direction))()
     return replace(
         mind,
         breaking=danger | (mind.breaking & ~opened),
         break_seconds=jnp.where(breaks_now, mind.dice.uniform("break", *BREAK_SECONDS), mind.break_seconds),
-        opening=jnp.where(mind.breaking, mind.opening + seconds, 0.0),
-        side=side.unit(),
+        chased=jnp.where(mind.breaking, mind.chased + seconds * chased, 0.0),
+        side=side_to_break(mind, view, habits, seconds).unit(),
     )
+
+
+@fenced
+def side_to_break(mind: Mind, view: View, habits: Habits, seconds: float) -> Vec3:
+    """The side that it is already sliding toward, kept once the break has begun."""
+    sliding = -view.target.velocity * (1 / DECISIVE_SLIDE)
+    out_of_the_fire = -view.target.nose * (2 * habits.composure)
+    whim = fenced(Dice.scatter)(mind.dice, "whim") * lerp(0.6, 0.1, habits.composure)
+    kept = mind.side - view.flight.spin.cross(mind.side) * seconds
+    return select(mind.breaking, kept, sliding + out_of_the_fire + whim).across(view.target.direction)
 
 
 def jink(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
@@ -108,23 +119,24 @@ def jink(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     begins = threatened & habits.jinks & (mind.jink <= -rest)
     # A steady slide can be led like any other course. One that keeps curling round cannot.
     curled = mind.dodge + Vec3(jnp.zeros_like(mind.jink), -mind.dodge.z, mind.dodge.y) * (CORKSCREW * seconds)
-    chance = mind.dice.scatter("dodge")
-    dodge = fenced(select)(begins, replace(chance, x=curled.x), curled)
+    chance = Vec3(curled.x, mind.dice.bell("dodge right"), mind.dice.bell("dodge down"))
     return replace(
         mind,
         jink=jnp.where(begins, mind.dice.uniform("jink", *JINK_SECONDS), mind.jink - seconds),
-        dodge=dodge.unit(),
+        dodge=fenced(select)(begins, chance, curled).unit(),
     )
 
 
 def nurse_the_shield(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
+    """It leaves from a break, since turning tail in mid-run is fatal, and never from a fight that it leads."""
     restored = view.health.shield >= SHIELD_RESTORED
-    leaves = (view.health.shield < SHIELD_SPENT) & habits.retreats & mind.rested & mind.breaking
-    leaves &= view.health.hull < view.target.hull
+    losing = (view.health.shield < SHIELD_SPENT) & (view.health.hull < view.target.hull)
+    leaves = losing & habits.retreats & mind.rested & mind.breaking
     retreat = jnp.where(leaves, RETREAT_SECONDS, jnp.where(restored, 0.0, mind.retreat - seconds))
     return replace(mind, retreat=retreat, rested=restored | (mind.rested & ~leaves))
 
 
+@fenced
 def wander(mind: Mind) -> Mind:
     """The aim drifts like a hand, and does not twitch afresh at every decision."""
     fresh = (1 - WANDER_MEMORY**2) ** 0.5
@@ -134,8 +146,3 @@ def wander(mind: Mind) -> Mind:
         wander_pitch=WANDER_MEMORY * mind.wander_pitch + fresh * mind.dice.bell("wander pitch"),
         wander_yaw=WANDER_MEMORY * mind.wander_yaw + fresh * mind.dice.bell("wander yaw"),
     )
-
-
-def carried(direction: Vec3, view: View, seconds: float) -> Vec3:
-    """A direction fixed in space, as it looks after the last decision's turn."""
-    return direction - view.flight.spin.cross(direction) * seconds

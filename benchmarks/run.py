@@ -1,0 +1,81 @@
+"""Time SpaceGod beside its peers, in one run, and print a Markdown table. Needs Linux, to pin cores."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+BATCHES = (256, 512, 1024, 4096)
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    ours: float
+    against: str
+    theirs: float
+    target: float | None  # least ratio; for a time, the ratio is theirs over ours
+    unit: str = "/s"
+
+    def __str__(self) -> str:
+        ratio = self.theirs / self.ours if self.unit == " s" else self.ours / self.theirs
+        ours, theirs = (f"{value:,.{int(self.unit == ' s')}f}{self.unit}" for value in (self.ours, self.theirs))
+        verdict = "" if self.target is None else f"{self.target:g}x{'' if ratio >= self.target else ', MISSED'}"
+        return f"| {self.what} | {ours} | {self.against} | {theirs} | {ratio:.2f}x | {verdict} |"
+
+
+def measure(python: str, script: str, case: str, cores: int = 1, cache: str = "", **keywords: Any) -> float:
+    """A case's figure or, for one that has none, the seconds that its whole process took."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("JAX_")}
+    environment |= {"JAX_PLATFORMS": "cpu"} | ({"JAX_COMPILATION_CACHE_DIR": cache} if cache else {})
+    pinned = sorted(os.sched_getaffinity(0))[:cores]
+    start = time.perf_counter()
+    done = subprocess.run(
+        [python, str(HERE / script), case, json.dumps(keywords)],
+        env=environment,
+        preexec_fn=partial(os.sched_setaffinity, 0, pinned),
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        sys.exit(f"{script} {case} failed:\n{done.stderr}")
+    return float(done.stdout.split()[-1]) or time.perf_counter() - start
+
+
+def rows(peers: str) -> Iterator[Row]:
+    ours, smax = partial(measure, sys.executable, "cases.py"), partial(measure, peers, "smax.py", name="3m")
+    duel, envs = max((ours("jax", envs=envs), envs) for envs in BATCHES)
+    peer, peer_envs = max((smax("agent_steps", envs=envs), envs) for envs in (64, *BATCHES))
+    yield Row(f"JAX, {envs:,} duels, agent-steps", duel, f"SMAX 3m, {peer_envs:,} battles", peer, 8)
+    tag = ours("mpe2")
+    yield Row("Gymnasium, one duel", ours("gymnasium"), "mpe2 simple_tag", tag, 2)
+    yield Row("PettingZoo, one duel", ours("pettingzoo"), "mpe2 simple_tag", tag, 2)
+    scanned = ours("jax", envs=1024, opponent="scripted:0")
+    yield Row("Gymnasium vector, 1,024", ours("vector", envs=1024), "JAX, same opponent", scanned, 0.5)
+    yield Row("SB3 VecEnv, 256", ours("sb3", envs=256), "DummyVecEnv", ours("sb3", envs=256, dummy=True), 20)
+    yield Row("`torch_env`, 1,024", ours("torch", envs=1024), "JAX, both seats", duel / 2, None)
+    for case, what in ("train", "Training steps"), ("evaluate", "Evaluation episodes"):
+        yield Row(f"{what}, two cores", ours(case, cores=2), "one core", ours(case), 1.6)
+    cold = smax("first_step", envs=1024)
+    for what, first in ("JAX", partial(ours, "first_jax", envs=1024)), ("Gymnasium", partial(ours, "first_gymnasium")):
+        with tempfile.TemporaryDirectory() as cache:
+            yield Row(f"First step, {what}", first(), "SMAX 3m", cold, 1, " s")
+            first(cache=cache)
+            yield Row(f"First step, {what}, warm cache", first(cache=cache), "SMAX 3m, no cache", cold, 3, " s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", required=True, help="a Python that has jaxmarl")
+    print("| Ours | Figure | Against | Figure | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
+    for row in rows(parser.parse_args().peers):
+        print(row, flush=True)

@@ -1,0 +1,153 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+
+import toy
+from rigs import python
+from spacegod_env import SpaceGodError
+from spacegod_training.evaluation import evaluate, interval
+from spacegod_training.ppo import advantages
+from spacegod_training.recipe import Recipe
+from spacegod_training.runs import Run, latest_folder, unused_folder
+from spacegod_training.training import Trainer, train
+
+SMALL = {"task": toy.ID, "steps": 30_000, "envs": 64, "rollout": 16, "minibatches": 4, "hidden": [8]}
+
+
+def trained(folder, resume=False, progress=lambda point: None, **changes):
+    trainer = Trainer(Recipe.parse(SMALL | changes, "recipe"))
+    trainer.claim(Run(folder), resume)
+    return train(trainer, Run(folder), progress=progress)
+
+
+@pytest.mark.parametrize("actions", ["continuous", "discrete"])
+def test_ppo_learns_to_burn_a_candle_slowly(tmp_path, actions):
+    trained(tmp_path, scenario={"actions": actions}, learning_rate=0.01, steps=200_000)
+
+    assert evaluate(toy.ID, tmp_path, "idle").score > 0.85
+
+
+def test_the_teacher_is_imitated_at_first_and_then_forgotten(tmp_path):
+    def distance(steps):
+        last = trained(
+            tmp_path / str(steps),
+            teacher="idle",
+            imitation_weight=100,
+            steps=200_000,
+            imitation_steps=steps,
+            learning_rate=0.01,
+        )
+        return last["imitation_loss"]
+
+    assert distance(10**9) < 0.01 < 0.3 < distance(5_000)
+
+
+def test_a_time_limit_is_bootstrapped_and_a_death_is_not():
+    flags = np.array([[True, False, False]])
+    lesson = SimpleNamespace(reward=np.zeros((1, 3), np.float32), terminated=flags, truncated=np.roll(flags, 1))
+
+    found = advantages(lesson, np.float32([[2] * 3, [10] * 3]), Recipe.parse(SMALL | {"discount": 0.5}, "recipe"))
+
+    assert np.allclose(found, [[0 - 2, 1 - 2, 5 - 2]])
+
+
+def test_an_interrupted_run_resumes_to_the_very_same_pilot(tmp_path):
+    def interrupt(point):
+        if point["steps"] > 10_000:
+            raise KeyboardInterrupt
+
+    whole = trained(tmp_path / "whole", teacher="random")
+    with pytest.raises(KeyboardInterrupt):
+        trained(tmp_path / "parts", progress=interrupt, teacher="random")
+    seen = []
+    parts = trained(tmp_path / "parts", resume=True, progress=seen.append, teacher="random")
+
+    assert seen[0]["steps"] > 11_000
+    assert parts == whole
+    for name in "pilot.safetensors", "checkpoint.safetensors":
+        assert checksum(tmp_path / "parts" / name) == checksum(tmp_path / "whole" / name)
+
+
+def checksum(path):
+    with safe_open(path, "numpy") as file:
+        return file.metadata()["sha256"]
+
+
+def test_a_run_is_never_overwritten_shared_or_resumed_with_changes(tmp_path):
+    trained(tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+
+    with pytest.raises(SpaceGodError, match="is in use"):
+        trained(tmp_path)
+    with pytest.raises(SpaceGodError, match=r"recipe\.seed was 0 and is now 1"):
+        trained(tmp_path, resume=True, seed=1)
+    with pytest.raises(SpaceGodError, match="no run to resume"):
+        trained(tmp_path / "missing", resume=True)
+    with Run(tmp_path).held(), pytest.raises(SpaceGodError, match="another process"):
+        trained(tmp_path, resume=True)
+    assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
+
+
+def test_a_resume_refuses_an_opponent_file_that_has_changed(tmp_path):
+    rival = tmp_path / "rival.safetensors"
+    for seed in 0, 1:
+        trained(tmp_path / str(seed), seed=seed)
+    rival.write_bytes(Run(tmp_path / "0").pilot.read_bytes())
+    trained(tmp_path / "run", scenario={"opponent": str(rival)})
+    rival.write_bytes(Run(tmp_path / "1").pilot.read_bytes())
+
+    with pytest.raises(SpaceGodError, match=r"controllers\.opponent was"):
+        trained(tmp_path / "run", resume=True, scenario={"opponent": str(rival)})
+
+
+def test_default_folders_are_numbered(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(11):
+        unused_folder("duel").mkdir(parents=True)
+
+    assert (latest_folder("duel").name, unused_folder("duel").name) == ("duel-11", "duel-12")
+
+
+def test_training_uses_every_device():
+    assert Trainer(Recipe.parse(SMALL, "recipe")).mesh.size == 2
+
+
+def test_swapping_sides_cancels_the_better_side():
+    result = evaluate(toy.ID, "idle", "idle", 1000, options={"params": {"red.burn": 0.2}})
+
+    assert (result.wins, result.losses, result.draws, result.score) == (500, 500, 0, 0.5)
+
+
+@pytest.mark.parametrize("episodes", [1, 7, 5001])
+def test_every_episode_asked_for_is_counted_once(episodes):
+    result = evaluate(toy.ID, "idle", "random", episodes)
+
+    assert result.wins + result.losses + result.draws == result.episodes == episodes
+    assert result.score == pytest.approx((result.wins + result.draws / 2) / episodes)
+    assert result.score_ci95[0] <= result.score <= result.score_ci95[1]
+
+
+def test_an_evaluation_depends_on_its_seed_and_not_on_the_cores():
+    def wins(seed):
+        return evaluate(toy.ID, "idle", "random", 5001, seed).wins
+
+    on_one_core = python("""
+import jax, toy
+jax.config.update("jax_num_cpu_devices", 1)
+from spacegod_training.evaluation import evaluate
+print(evaluate(toy.ID, "idle", "random", 5001, 0).wins)
+""")
+
+    assert int(on_one_core) == wins(0) != wins(1)
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.9, 0.99])
+def test_the_interval_covers_the_true_score_even_when_a_start_decides_both_games(chance):
+    samples = np.random.default_rng(0).random((2000, 100)) < chance
+
+    low, high = np.transpose([interval(np.repeat(sample, 2).astype(float)) for sample in samples])
+
+    assert np.mean((low <= chance) & (chance <= high)) > 0.93
+    assert np.mean(high - low) < 0.2

@@ -1,0 +1,83 @@
+"""The actor and the critic, and how the actor explores."""
+
+from math import log
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from spacegod_agents.network import Network
+from spacegod_agents.pilot import LearnedPilot, scores_by_action
+from spacegod_env.core.driver import BatchedTask
+from spacegod_env.core.pytrees import pytree, static
+from spacegod_env.core.roles import Seat
+from spacegod_training.recipe import Recipe
+
+
+@pytree
+class Gaussian:
+    mean: Array  # (..., actions)
+    log_deviation: Array  # (..., actions)
+
+    def sample(self, key: Array) -> Array:
+        return self.mean + jnp.exp(self.log_deviation) * jax.random.normal(key, self.mean.shape)
+
+    def log_probability(self, action: Array) -> Array:
+        """Up to a constant, which PPO's ratios cancel."""
+        surprise = (action - self.mean) * jnp.exp(-self.log_deviation)
+        return (-0.5 * surprise**2 - self.log_deviation).sum(axis=-1)
+
+    def entropy(self) -> Array:
+        return self.log_deviation.sum(axis=-1)
+
+    def distance_from(self, action: Array) -> Array:
+        return ((self.mean - action) ** 2).sum(axis=-1)
+
+
+@pytree
+class Categorical:
+    log_odds: Array  # (..., actions, levels), normalised
+
+    def sample(self, key: Array) -> Array:
+        return jax.random.categorical(key, self.log_odds)
+
+    def log_probability(self, action: Array) -> Array:
+        return (self.log_odds * jax.nn.one_hot(action, self.log_odds.shape[-1])).sum(axis=(-2, -1))
+
+    def entropy(self) -> Array:
+        return -(jnp.exp(self.log_odds) * self.log_odds).sum(axis=(-2, -1))
+
+    def distance_from(self, action: Array) -> Array:
+        return -self.log_probability(action)
+
+
+@pytree
+class Policy:
+    actor: Network
+    critic: Network
+    log_deviation: Array | None  # (actions,); None when actions are discrete
+    seat: Seat = static()
+
+    @staticmethod
+    def untrained(key: Array, task: BatchedTask, recipe: Recipe) -> "Policy":
+        seat, (actor_key, critic_key) = task.seat, jax.random.split(key)
+        body = (len(seat.observation), *recipe.hidden)
+        outputs = sum(seat.choices) if task.discrete else len(seat.action)
+        return Policy(
+            actor=Network.untrained(actor_key, (*body, outputs), last_gain=0.01),
+            critic=Network.untrained(critic_key, (*body, 1), last_gain=0.1),
+            log_deviation=None if task.discrete else jnp.full(outputs, log(recipe.exploration), jnp.float32),
+            seat=seat,
+        )
+
+    def choices(self, observation: Array) -> Gaussian | Categorical:
+        outputs = self.actor(observation)
+        if self.log_deviation is None:
+            return Categorical(jax.nn.log_softmax(scores_by_action(outputs, self.seat)))
+        return Gaussian(outputs, jnp.broadcast_to(self.log_deviation, outputs.shape))
+
+    def value(self, observation: Array) -> Array:
+        return self.critic(observation)[..., 0]
+
+    def pilot(self) -> LearnedPilot:
+        return LearnedPilot(self.actor, self.seat, discrete=self.log_deviation is None)
