@@ -76,9 +76,8 @@ def choose_course(mind: Mind, view: View, habits: Habits, aim: Vec3, seconds: fl
     nose = select(turning_back, way_back(view), course.nose)
     # Point off by as much as the strafe is about to throw the rounds.
     nose -= coming_slip(slide, view, seconds) * (1 / (GAIN * view.gun.round_speed))
-    return Course(nose, course.throttle, slide, jnp.where(turning_back, -1.0, course.boost)), ~(
-        leaving | swinging | turning_back
-    )
+    boost = jnp.where(turning_back, -1.0, course.boost)
+    return Course(nose, course.throttle, slide, boost), ~(leaving | swinging | turning_back)
 
 
 def attack(mind: Mind, view: View, habits: Habits, aim: Vec3, jousting: Array, swinging: Array) -> Course:

@@ -1,0 +1,75 @@
+"""Every example in the README, the docs and examples/ runs, and the docs' tables are the code's."""
+
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import spacegod_env
+from spacegod_training.recipe import Recipe
+from spacegod_training.training import Trainer
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BRIEF = {"demo": ["--steps", "1"], "train": ["--steps", "1"], "evaluate": ["--episodes", "2"]}
+
+
+def blocks(language):
+    found = [(page, re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)) for page in PAGES]
+    return [pytest.param(block, id=f"{page.stem}-{index}") for page, texts in found for index, block in enumerate(texts)]
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_a_python_example_runs(code):
+    exec(code, {"__name__": __name__})
+
+
+@pytest.mark.parametrize("script", [block for block in blocks("sh") if "\nspacegod " in "\n" + block.values[0]])
+def test_a_command_line_example_runs(script, tmp_path):
+    for program, command, *arguments in (shlex.split(line, comments=True) for line in script.splitlines()):
+        if program == "spacegod":
+            line = [Path(sys.executable).with_name(program), command, *arguments, *BRIEF.get(command, [])]
+            done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+
+            assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("text", [block for block in blocks("toml") if block.values[0].startswith("task")])
+def test_a_recipe_example_is_accepted(text):
+    assert Trainer(Recipe.parse(tomllib.loads(text), "the docs")).task.crews
+
+
+def test_the_sb3_example_runs(capsys):
+    code = (ROOT / "examples" / "sb3_ppo.py").read_text()
+    assert "learn(3_000_000)" in code
+
+    exec(code.replace("learn(3_000_000)", "learn(1)").replace("n_eval_episodes=1000", "n_eval_episodes=2"), {})
+
+    assert "score against scripted:0: " in capsys.readouterr().out
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, _, anchor in (link.partition("#") for link in re.findall(r"]\(([^)]+)\)", page.read_text("utf-8"))):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name}: {target}"
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower()
+
+
+def test_the_duel_page_lists_every_field_and_param_as_the_code_has_it():
+    page, rules = (ROOT / "docs" / "duel.md").read_text("utf-8"), spacegod_env.make("duel", mount="gimballed").rules
+
+    for field in (*rules.seat.observation.fields, *rules.seat.action.fields, *rules.overview.fields):
+        assert f"| `{re.sub(r'[.][xyz]$', '.xyz', field.name)}` | {field.meaning} |" in page
+    for name, value in rules.defaults().items():
+        assert f"| `{name}` | {value.flat[0]:,.7g} |" in page
+
+
+def test_the_training_page_lists_every_recipe_key():
+    page = (ROOT / "docs" / "training.md").read_text("utf-8")
+
+    assert [key for key in Recipe.model_fields if f"| `{key}` |" not in page] == []
