@@ -9,9 +9,9 @@ from typing import Any
 import gymnasium
 import jax
 import numpy as np
-from timing import rate, scan_rate, serve
 
 import spacegod_env
+from timing import rate, scan_rate, serve
 
 DUEL = "SpaceGod/Duel-v0"
 

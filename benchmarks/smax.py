@@ -5,6 +5,7 @@ from typing import Any
 import jax
 import jaxmarl
 from jaxmarl.environments.smax import map_name_to_scenario
+
 from timing import scan_rate, serve
 
 

@@ -100,6 +100,23 @@ def stunt(chase=0.0, **settings):
     return Stunt(orders(**settings), float(chase), SEAT)
 
 
+@pytree
+class Skirter:
+    """Never fires, and runs round the arena at full throttle, `margin` metres inside its edge."""
+
+    margin: float
+
+    def start(self, key):
+        return None
+
+    def act(self, memory, observation, mask):
+        view = View.of(SEAT.observation, observation)
+        inward = view.arena.centre.unit()
+        along = Vec3.full((), x=1.0, y=0.01).across(inward).unit()
+        pitch, yaw = steer(along + inward * jnp.clip((self.margin - view.arena.margin) / 300, -1, 1), view, False, 0.1)
+        return jnp.asarray(orders(throttle=1)).at[0].set(pitch).at[1].set(yaw), None
+
+
 def python(code, cwd=Path(__file__).parent):
     """Run a program in a new process, and return what it printed."""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=900, cwd=cwd)

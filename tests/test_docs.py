@@ -20,7 +20,9 @@ BRIEF = {"demo": ["--steps", "1"], "train": ["--steps", "1"], "evaluate": ["--ep
 
 def blocks(language):
     found = [(page, re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)) for page in PAGES]
-    return [pytest.param(block, id=f"{page.stem}-{index}") for page, texts in found for index, block in enumerate(texts)]
+    return [
+        pytest.param(block, id=f"{page.stem}-{index}") for page, texts in found for index, block in enumerate(texts)
+    ]
 
 
 @pytest.mark.parametrize("code", blocks("python"))

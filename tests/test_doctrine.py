@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import spacegod_env
-from rigs import KEY, SEAT, episodes, field, stunt
+from rigs import KEY, SEAT, Skirter, episodes, field, stunt
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.dogfight.doctrine.habits import Habits, habits_at
 from spacegod_env.dogfight.doctrine.pilots import ScriptedPilot, decide
@@ -214,10 +214,14 @@ def test_from_skill_06_a_losing_pilot_leaves_recharges_and_comes_back():
 
 
 def test_the_script_keeps_inside_the_arena():
-    for skill, rival in product((0, 1), (stunt(-1, throttle=0.8), "reference")):
+    for skill, rival in product((0, 1), (stunt(-1, throttle=0.8), Skirter(30.0), "reference")):
         seen, _, _ = fights(f"scripted:{skill}", rival, steps=900, params={"hull": 1e5, "arena_grace": 1e6})
 
         assert field(seen, "arena.margin").min() > 0
+
+
+def test_the_smallest_arena_does_not_beat_the_ace():
+    assert score("scripted:1", "idle", params={"arena_radius": 1000, "start_far": 1600}).losses == 0
 
 
 def test_skill_changes_no_figure_of_the_ship():

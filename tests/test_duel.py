@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spacegod_env
-from rigs import EAST, KEY, episodes, field, hold, orders, staged, stunt, xyz
+from rigs import EAST, KEY, Skirter, episodes, field, hold, orders, staged, stunt, xyz
 from spacegod_env.core.vectors import Vec3
 from spacegod_env.dogfight.guns import lead
 from spacegod_env.flight.state import HARDEST_PUSH
@@ -159,11 +159,17 @@ def test_landing_a_hit_and_lasting_out_the_clock_is_only_a_draw():
 
 
 @pytest.mark.parametrize("skill", [0, 0.5, 1])
-def test_no_pilot_wins_by_leading_the_script_out_of_the_arena(skill):
-    task = spacegod_env.make("duel", 128, opponent=f"scripted:{skill}")
+@pytest.mark.parametrize("margin", [100.0, 600.0])
+def test_skirting_the_edge_never_wins_and_is_no_safe_draw(skill, margin):
+    def outcomes(opponent):
+        return episodes(spacegod_env.make("duel", 128, opponent=opponent), Skirter(margin), 900)[0].outcome[-1]
 
-    for runner in stunt(throttle=0.7), stunt(-1, throttle=1, boost=1):
-        assert (episodes(task, runner, 900)[0].outcome[-1] == -1).all()
+    hunted = outcomes(f"scripted:{skill}")
+    print(f"{np.mean(hunted == 0):.0%} drawn")
+
+    assert not outcomes("idle").any()
+    assert hunted.max() < 1
+    assert np.mean(hunted == -1) > 0.25
 
 
 def test_a_wreck_coasts():
@@ -269,7 +275,7 @@ def returns(pilot, opponent="scripted:0"):
     "trick",
     [
         stunt(),
-        stunt(-1, throttle=1),
+        Skirter(100.0),
         stunt(pitch=1, throttle=0.6),
         stunt(1, throttle=1, boost=1),
         stunt(1, throttle=0.5, strafe_right=1),

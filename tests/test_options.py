@@ -222,10 +222,11 @@ class Opaque:
         ({"max_steps": 0}, "'max_steps' is 0: input should be greater than or equal to 1"),
         ({"reward": "dense"}, "allowed: shaped, sparse"),
         ({"reward": {"kills": 1}}, "unknown reward term 'kills'; allowed: result"),
-        ({"reward": {"result": "high"}}, "must be a finite number"),
+        ({"reward": {"result": "high"}}, "must be a number within"),
         ({"params": {"hul": 1}}, "did you mean 'hull'"),
         ({"params": {"green.hull": 1}}, "allowed: blue, red"),
         ({"params": {"hull": -1}}, "'hull' must be from 1 to 1e\\+06 points, not -1"),
+        ({"params": {"hull": 10**400}}, "must be a number"),
         ({"params": {"hull": "lots"}}, "must be a number"),
         ({"params": {"hull": [1, 2]}}, "one for each environment"),
         ({"params": {"red.arena_radius": 900}}, "same for both sides"),
@@ -248,7 +249,16 @@ def test_a_bad_action_is_refused_in_every_interface():
     )
     parallel = spacegod_env.parallel_env("duel")
     parallel.reset()
+    aec = spacegod_env.aec_env("duel")
+    aec.reset()
+    idle = spacegod_env.controller("idle", "duel", reward_terms=True)
     mistakes = {
+        "blue_0: actions must have shape": lambda: aec.step(np.zeros(3)),
+        "and no info": lambda: idle.predict((np.zeros(44), {})),
+        "must be finite": lambda: idle.predict(np.full(44, np.nan)),
+        "memory must be None": lambda: idle.predict(np.zeros(44), idle.predict(np.zeros(44))),
+        "takes a JAX key": lambda: task.reset(0),
+        "seed must be a whole number": lambda: parallel.reset(seed=1.5),
         r"shape \(envs, seats, actions\), here \(1, 2, 9\), not \(1, 9\)": lambda: task.step(
             task.reset(KEY)[0], np.zeros((1, 9))
         ),
@@ -261,7 +271,7 @@ def test_a_bad_action_is_refused_in_every_interface():
         r"shape \(2, 2, 9\), not \(2, 9\)": lambda: spacegod_env.torch_env("duel", 2).step(np.zeros((2, 9))),
         "no action for red_0": lambda: parallel.step({"blue_0": np.zeros(9)}),
         "unknown agent 'blue'": lambda: parallel.step({"blue": np.zeros(9)}),
-        "one observation of shape": lambda: spacegod_env.controller("idle", "duel").predict(np.zeros(3)),
+        "one observation of shape": lambda: idle.predict(np.zeros(3)),
     }
     for message, mistake in mistakes.items():
         with pytest.raises(SpaceGodError, match=message):

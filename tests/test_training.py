@@ -1,3 +1,4 @@
+import signal
 from types import SimpleNamespace
 
 import numpy as np
@@ -56,7 +57,7 @@ def test_a_time_limit_is_bootstrapped_and_a_death_is_not():
 def test_an_interrupted_run_resumes_to_the_very_same_pilot(tmp_path):
     def interrupt(point):
         if point["steps"] > 10_000:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
 
     whole = trained(tmp_path / "whole", teacher="random")
     with pytest.raises(KeyboardInterrupt):
@@ -90,6 +91,19 @@ def test_a_run_is_never_overwritten_shared_or_resumed_with_changes(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
 
 
+def test_a_resume_leaves_the_pilot_alone_when_the_checkpoint_is_gone_or_another_runs(tmp_path):
+    for seed in 0, 1:
+        trained(tmp_path / str(seed), seed=seed)
+    pilot = Run(tmp_path / "0").pilot.read_bytes()
+    (tmp_path / "0" / "checkpoint.safetensors").rename(tmp_path / "1" / "checkpoint.safetensors")
+
+    with pytest.raises(SpaceGodError, match="is missing"):
+        trained(tmp_path / "0", resume=True)
+    with pytest.raises(SpaceGodError, match="belongs to another run"):
+        trained(tmp_path / "1", resume=True, seed=1)
+    assert Run(tmp_path / "0").pilot.read_bytes() == pilot
+
+
 def test_a_resume_refuses_an_opponent_file_that_has_changed(tmp_path):
     rival = tmp_path / "rival.safetensors"
     for seed in 0, 1:
@@ -106,6 +120,7 @@ def test_default_folders_are_numbered(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for _ in range(11):
         unused_folder("duel").mkdir(parents=True)
+    (tmp_path / "runs" / "duel").rmdir()
 
     assert (latest_folder("duel").name, unused_folder("duel").name) == ("duel-11", "duel-12")
 
@@ -122,10 +137,9 @@ def test_swapping_sides_cancels_the_better_side():
 
 @pytest.mark.parametrize("episodes", [1, 7, 5001])
 def test_every_episode_asked_for_is_counted_once(episodes):
-    result = evaluate(toy.ID, "idle", "random", episodes)
+    result = evaluate(toy.ID, "idle", "random", episodes, options={"params": {"red.burn": 0.2}})
 
-    assert result.wins + result.losses + result.draws == result.episodes == episodes
-    assert result.score == pytest.approx((result.wins + result.draws / 2) / episodes)
+    assert (result.wins, result.losses, result.draws) == ((episodes + 1) // 2, episodes // 2, 0)
     assert result.score_ci95[0] <= result.score <= result.score_ci95[1]
 
 

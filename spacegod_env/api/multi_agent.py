@@ -80,6 +80,12 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
             {agent: seat_info(step, 0, seat) for agent, seat in seats},
         )
 
+    def checked(self, agent: str, action: Any) -> np.ndarray:
+        try:
+            return spaces.checked_actions(self._runner.task, action, ())
+        except SpaceGodError as error:
+            raise SpaceGodError(f"{agent}: {error}") from None
+
     def _gathered(self, actions: dict[str, np.ndarray]) -> np.ndarray:
         if not isinstance(actions, Mapping):
             raise SpaceGodError(f"actions must be a dict with the keys {', '.join(self.agents)}")
@@ -90,7 +96,7 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
         for agent in self.agents:
             if agent not in actions:
                 raise SpaceGodError(f"no action for {agent}; give one for each of {', '.join(self.agents)}")
-            gathered[0, self._seats[agent]] = spaces.checked_actions(self._runner.task, actions[agent], ())
+            gathered[0, self._seats[agent]] = self.checked(agent, actions[agent])
         return gathered
 
 
@@ -98,6 +104,16 @@ class TurnsEnv(parallel_to_aec_wrapper[str, np.ndarray, Any]):
     """The agents give their actions in turn, and the ships then move at once."""
 
     env: SeatsEnv
+
+    def __init__(self, env: SeatsEnv) -> None:
+        super().__init__(env)
+        self.seat = env.seat
+
+    def step(self, action: Any) -> None:
+        # Checked now, or the last agent of the round would be blamed for it.
+        if not (self.terminations[self.agent_selection] or self.truncations[self.agent_selection]):
+            self.env.checked(self.agent_selection, action)
+        super().step(action)
 
     def set_params(self, params: Mapping[str, Any]) -> None:
         self.env.set_params(params)

@@ -17,6 +17,9 @@ from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
 
+# An environment's options that mean nothing to a controller.
+ADAPTER_OPTIONS = {"reward_terms", "render_mode", "autoreset_mode", "max_episode_steps", "max_cycles", "num_envs"}
+
 
 @pytree
 class Player:
@@ -29,7 +32,7 @@ class Predictor:
     """`controller` is the pure controller itself, for use under JAX."""
 
     def __init__(self, choice: object, task: str, seed: int | None = None, **options: Any) -> None:
-        batch = make(task, 1, **options)
+        batch = make(task, 1, **{name: value for name, value in options.items() if name not in ADAPTER_OPTIONS})
         self.controller = find_controller(choice, batch.rules)
         self._shape = (len(batch.seat.observation),)
         player = Player(self.controller, batch.seat, batch.discrete)
@@ -38,9 +41,16 @@ class Predictor:
 
     def predict(self, observation: np.ndarray, memory: Memory = None) -> tuple[np.ndarray, Memory]:
         """The action and the memory to pass next time. Pass None at the start of each episode."""
-        observation = np.asarray(observation, np.float32)
+        try:
+            observation = np.asarray(observation, np.float32)
+        except (TypeError, ValueError):
+            raise SpaceGodError(f"predict takes one observation of shape {self._shape}, and no info") from None
         if observation.shape != self._shape:
             raise SpaceGodError(f"predict takes one observation of shape {self._shape}, not {observation.shape}")
+        if not np.isfinite(observation).all():
+            raise SpaceGodError("an observation must be finite")
+        if not isinstance(memory, Packed | None):
+            raise SpaceGodError("memory must be None, or the second thing that predict returned")
         if memory is None:
             self._episodes += 1
             memory = _start(self._player, Dice(*seed_words(self._seed, f"controller {self._episodes}")))

@@ -97,8 +97,8 @@ class Runner:
         if isinstance(seeds, int | np.integer):
             seeds = range(int(seeds), int(seeds) + envs)
         seeds = [None] * envs if seeds is None else seeds
-        if len(seeds) != envs:
-            raise SpaceGodError(f"give one seed, or one for each of the {envs} environments, not {len(seeds)}")
+        if np.shape(np.asarray(seeds, object)) != (envs,):
+            raise SpaceGodError(f"seed must be a whole number, or one for each of the {envs} environments")
         if self._state is None:
             words = np.frombuffer(secrets.token_bytes(8 * envs), np.uint32).reshape(2, envs).copy()
         else:

@@ -17,8 +17,8 @@ from spacegod_env.cli.console import progress_bar, remember_compilations, settin
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.files import merged
 from spacegod_training import evaluation
-from spacegod_training.recipe import Recipe, built_in, recipe_table
-from spacegod_training.runs import Run, latest_folder, unused_folder
+from spacegod_training.recipe import Recipe, built_in, recipe_name, recipe_table
+from spacegod_training.runs import CHECKPOINT_SECONDS, Run, latest_folder, unused_folder
 
 app = typer.Typer(help="Train and evaluate space pilots.", add_completion=False, pretty_exceptions_enable=False)
 
@@ -55,13 +55,12 @@ def train(
     steps: Annotated[int | None, Option(help="Decisions to learn from.")] = None,
     opponent: Annotated[str | None, Option(help="The controller to train against.")] = None,
     set_: Annotated[list[str] | None, Option("--set", help="A recipe's KEY=VALUE: scenario.mount=gimballed.")] = None,
-    checkpoint_seconds: Annotated[float, Option(min=0, help="Time between checkpoints.")] = 30,
+    checkpoint_seconds: Annotated[float, Option(min=0, help="Time between checkpoints.")] = CHECKPOINT_SECONDS,
     as_json: Json = False,
 ) -> None:
     """Train a pilot with PPO."""
     name = recipe or "duel"
-    stem = next((task.short for task in TASKS.values() if task.id.lower() == name.lower()), Path(name).stem)
-    folder = out or (latest_folder if resume else unused_folder)(stem)
+    folder = out or (latest_folder if resume else unused_folder)(recipe_name(name))
     table = Run(folder).record()["recipe"] if resume and recipe is None else recipe_table(name)
     flags = {"seed": seed, "steps": steps, "scenario": None if opponent is None else {"opponent": opponent}}
     changes = merged(settings(set_), {key: value for key, value in flags.items() if value is not None})
@@ -107,7 +106,9 @@ def demo(
     _report(as_json, report, lines)
 
 
-def _train(recipe: Recipe, folder: Path, resume: bool, checkpoint_seconds: float = 30) -> dict[str, Any]:
+def _train(
+    recipe: Recipe, folder: Path, resume: bool, checkpoint_seconds: float = CHECKPOINT_SECONDS
+) -> dict[str, Any]:
     from spacegod_training.training import Trainer, train
 
     trainer, run = Trainer(recipe), Run(folder)
@@ -175,5 +176,7 @@ def main() -> None:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="spacegod", standalone_mode=False))
     except (SpaceGodError, OSError) as error:
         _fail(str(error))
+    except (KeyboardInterrupt, typer.Abort):
+        _fail("stopped", status=130)
     except typer.TyperException as error:
         _fail(f"{error.format_message().rstrip('.')}; see spacegod --help")

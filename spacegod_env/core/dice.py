@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Scalar, Vec3, lerp
@@ -51,6 +52,8 @@ class Dice:
 
     @staticmethod
     def from_key(key: Array) -> Dice:
+        if jnp.ndim(key) == 0 and not jnp.issubdtype(key.dtype, jax.dtypes.prng_key):
+            raise SpaceGodError("this takes a JAX key, such as jax.random.key(0), and not a seed")
         words = jax.random.key_data(key)
         return Dice(words[..., 0], words[..., -1])
 

@@ -87,9 +87,9 @@ def _checked(name: str, value: Any, allowed: Tunable, envs: int) -> Any:
         value = jnp.clip(jnp.nan_to_num(jnp.asarray(value, jnp.float32)), allowed.low, allowed.high)
     else:
         try:
-            value = np.asarray(value, np.float32)
-        except (TypeError, ValueError):
-            raise SpaceGodError(f"param {name!r} must be a number {span}, not {value!r}") from None
+            value = np.asarray(value, np.float64).clip(-1e38, 1e38).astype(np.float32)
+        except (TypeError, ValueError, OverflowError):
+            raise SpaceGodError(f"param {name!r} must be a number {span}, not {value!r:.40}") from None
         outside = value[~((value >= allowed.low) & (value <= allowed.high))]
         if outside.size:
             raise SpaceGodError(f"param {name!r} must be {span}, not {outside[0]:g}")

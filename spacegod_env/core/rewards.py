@@ -1,7 +1,6 @@
 """Rewards: a sum of named, weighted terms, or the user's own function."""
 
 from collections.abc import Callable, Mapping
-from math import isfinite
 from numbers import Real
 
 import jax.numpy as jnp
@@ -13,6 +12,8 @@ from spacegod_env.core.errors import SpaceGodError, look_up, plain, unknown
 from spacegod_env.core.params import Params
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.task import Task, World
+
+HEAVIEST = 1e12  # weight; float32 can still sum and square the rewards
 
 RewardFunction = Callable[[World, World], Array]
 
@@ -46,6 +47,8 @@ def reward_for(task: Task, choice: object) -> Reward:
     for name, weight in weights.items():
         if name not in task.weights:
             raise unknown("reward term", name, task.weights)
-        if not (isinstance(weight, Real) and isfinite(weight)):
-            raise SpaceGodError(f"the weight of reward term {name!r} must be a finite number, not {weight!r}")
+        if not (isinstance(weight, Real) and abs(weight) <= HEAVIEST):
+            raise SpaceGodError(
+                f"the weight of reward term {name!r} must be a number within ±{HEAVIEST:g}, not {weight!r:.40}"
+            )
     return Reward({name: np.float32(weight) for name, weight in weights.items()}, None)

@@ -1,7 +1,7 @@
 """Scenarios: a task's options, from keywords or from a TOML file with the same keys."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -19,12 +19,13 @@ class Options(BaseModel):
     """A table of options that refuses, in one line, what it does not know."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    also_allowed: ClassVar[tuple[str, ...]] = ()  # keywords that are dealt with before parsing
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], where: str) -> Self:
         for key in given:
             if key not in cls.model_fields:
-                raise SpaceGodError(f"{where}: {unknown('option', key, cls.model_fields)}")
+                raise SpaceGodError(f"{where}: {unknown('option', key, [*cls.model_fields, *cls.also_allowed])}")
         try:
             return cls.model_validate(given)
         except ValidationError as errors:
@@ -40,6 +41,8 @@ class Options(BaseModel):
 class Scenario(Options):
     """The options that every task takes. A task's own subclass adds the rest and builds its rules."""
 
+    also_allowed = ("scenario",)
+
     opponent: Any = None
     allies: Any = None
     actions: Annotated[str, one_of("actions", ("continuous", "discrete"))] = "continuous"
@@ -53,7 +56,10 @@ class Scenario(Options):
         keywords = dict(options)
         if (path := keywords.pop("scenario", None)) is None:
             return cls.parse(keywords, where)
-        return cls.parse(merged(read_toml(str(path), "scenario"), keywords), f"{where}, scenario {path}")
+        table = read_toml(str(path), "scenario")
+        if "scenario" in table:
+            raise SpaceGodError(f"scenario {path} may not name another; write the options at its top level")
+        return cls.parse(merged(table, keywords), f"{where}, scenario {path}")
 
     def rules(self) -> Task:
         raise NotImplementedError

@@ -12,7 +12,7 @@ from spacegod_env.dogfight.damage import Armour
 
 @pytree
 class Arena:
-    arena_radius: Array = tunable("radius of the arena", "m", 500, 50_000)
+    arena_radius: Array = tunable("radius of the arena", "m", 1000, 50_000)
     arena_grace: Array = tunable("how long a whole hull lasts outside it", "s", 0.1, 1e6)
 
 

@@ -57,15 +57,19 @@ def built_in() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(str(files(__package__)), "recipes").glob("*.toml"))}
 
 
+def recipe_name(name: str) -> str:
+    """What a recipe's runs are called: its task's short name, or its file's."""
+    tasks = {plain(known): task.short for task in TASKS.values() for known in (task.id, task.short)}
+    return tasks.get(plain(name), Path(name).stem)
+
+
 def recipe_table(name: str) -> dict[str, Any]:
     """A built-in recipe, by its name or its task's, or a TOML file."""
-    short = {plain(task.id): task.short for task in TASKS.values()}.get(plain(name), name)
-    for known, path in built_in().items():
-        if plain(known) == plain(short):
-            return read_toml(path, "recipe")
     if Path(name).suffix or Path(name).is_file():
         return read_toml(name, "recipe")
-    raise unknown("recipe", name, [*built_in(), "a TOML file"])
+    if recipe_name(name) not in built_in():
+        raise unknown("recipe", name, [*built_in(), "a TOML file"])
+    return read_toml(built_in()[recipe_name(name)], "recipe")
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> list[str]:

@@ -1,10 +1,10 @@
 """A run folder: its recipe, its checkpoint, and the rule that no run overwrites another."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from spacegod_training.recipe import differences
 T = TypeVar("T")
 
 KIND, FORMAT, LIMIT = "checkpoint", 1, 64_000_000_000
+CHECKPOINT_SECONDS = 30.0
 History = dict[str, list[float]]  # each logged figure, at each point of the curve
 
 
@@ -65,7 +66,10 @@ class Run:
         except (ValueError, KeyError, TypeError) as error:
             raise SpaceGodError(f"{self._record} is damaged: {error}") from None
 
-    def refuse_changes(self, record: dict[str, Any]) -> None:
+    def reopen(self, record: dict[str, Any]) -> None:
+        """Refuse to resume with other options, or from nothing over a pilot that is already trained."""
+        if self.pilot.exists() and not self._checkpoint.exists():
+            raise SpaceGodError(f"{self._checkpoint} is missing, so the run cannot go on; its pilot is untouched")
         if changed := differences(self.record(), json.loads(json.dumps(record))):
             raise SpaceGodError(f"--resume continues {self.folder} as it began, but {'; '.join(changed)}")
 
@@ -82,15 +86,17 @@ class Run:
         finally:
             lock.release()
 
-    def save(self, tree: object, history: History, task_id: str) -> None:
+    def save(self, tree: object, history: History) -> None:
         arrays = {name: jax.random.key_data(leaf) if _is_key(leaf) else leaf for name, leaf in _named(tree).items()}
-        write_archive(self._checkpoint, KIND, FORMAT, arrays, {"task": task_id, "history": history})
+        write_archive(self._checkpoint, KIND, FORMAT, arrays, {"run": self.record(), "history": history})
 
     def load(self, shapes: T) -> tuple[T, History] | None:
         """The last checkpoint, as a tree like `shapes`; None for a run that was stopped before its first."""
         if not self._checkpoint.exists():
             return None
         arrays, header = read_archive(self._checkpoint, KIND, FORMAT, LIMIT)
+        if header["run"] != self.record():
+            raise SpaceGodError(f"{self._checkpoint} belongs to another run")
         leaves = []
         for name, like in _named(shapes).items():
             leaf: Any = arrays.get(name)
@@ -110,13 +116,12 @@ def _is_key(leaf: Any) -> bool:
     return jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
 
 
+def latest_folder(name: str, later: int = 0) -> Path:
+    """The highest of runs/NAME, runs/NAME-2 and so on, or the one `later` than it."""
+    found = (re.fullmatch(rf"{re.escape(name)}(?:-([0-9]+))?", path.name) for path in Path("runs").glob("*"))
+    number = max((int(match[1] or 1) for match in found if match), default=0) + later
+    return Path("runs", name if number <= 1 else f"{name}-{number}")
+
+
 def unused_folder(name: str) -> Path:
-    """runs/NAME, or else runs/NAME-2, and so on."""
-    folders = (Path("runs", name if number == 1 else f"{name}-{number}") for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
-
-
-def latest_folder(name: str) -> Path:
-    numbers = [path.name.removeprefix(f"{name}-") for path in Path("runs").glob("*") if path.name.startswith(name)]
-    numbered = [int(number) for number in numbers if number.isdecimal()]
-    return Path("runs", f"{name}-{max(numbered)}" if numbered else name)
+    return latest_folder(name, later=1)

@@ -1,8 +1,10 @@
 """A training run from start to finish: updates, logs and checkpoints."""
 
+import signal
+import threading
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from math import ceil
 from typing import Any
@@ -22,9 +24,8 @@ from spacegod_training import ppo
 from spacegod_training.cores import by_environment, mesh_for, on_each_device, place, use_every_core
 from spacegod_training.logs import Log
 from spacegod_training.recipe import Recipe
-from spacegod_training.runs import Run
+from spacegod_training.runs import CHECKPOINT_SECONDS, Run
 
-CHECKPOINT_SECONDS = 30.0
 CURVE_POINTS = 200
 
 
@@ -59,7 +60,7 @@ class Trainer:
 
     def claim(self, run: Run, resume: bool) -> None:
         if resume:
-            run.refuse_changes(self.record)
+            run.reopen(self.record)
         else:
             run.create(self.record)
 
@@ -77,41 +78,52 @@ def train(
     progress: Callable[[dict[str, float]], object] = lambda point: None,
 ) -> dict[str, float]:
     """Finish a claimed run, and return the curve's last point. Ctrl-C saves a checkpoint on its way out."""
-    with run.held():
+    with run.held(), _interrupts_deferred() as interrupted:
         saved, history = run.load(trainer.shapes) or (None, {})
+        kept, saved_at = trainer.begin(saved), time.monotonic()
         with closing(Log(run, history)) as log:
-            _carry_on(trainer, run, log, trainer.begin(saved), checkpoint_seconds, progress)
-        return log.latest()
+            while int(kept[0].updates) < trainer.recipe.updates and not interrupted.is_set():
+                kept, point = _next_point(trainer, *kept)
+                log.add(point)
+                progress(point)
+                if time.monotonic() - saved_at >= checkpoint_seconds:
+                    _keep(trainer, run, log, kept)
+                    saved_at = time.monotonic()
+            _keep(trainer, run, log, kept)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    return log.latest()
 
 
-def _carry_on(
-    trainer: Trainer,
-    run: Run,
-    log: Log,
-    kept: tuple[ppo.Learner, ppo.Classroom],
-    checkpoint_seconds: float,
-    progress: Callable[[dict[str, float]], object],
-) -> None:
-    recipe, saved_at = trainer.recipe, time.monotonic()
-    stride = min(ceil(recipe.updates / CURVE_POINTS), 16)
+@contextmanager
+def _interrupts_deferred() -> Iterator[threading.Event]:
+    """Python drops a KeyboardInterrupt that lands in one of JAX's callbacks, so Ctrl-C raises a flag instead."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(number: int, frame: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, before)  # a second press does not wait
+
+    before = signal.signal(signal.SIGINT, note)
     try:
-        while (done := int(kept[0].updates)) < recipe.updates:
-            learner, room = kept
-            figures = []
-            for _ in range(min(stride, recipe.updates - done)):
-                learner, room, latest = trainer.update(learner, room)
-                figures.append(latest)
-            point = _summary(jax.device_get(figures)) | {"steps": int(learner.updates) * recipe.steps_per_update}
-            kept = learner, room
-            log.add(point)
-            progress(point)
-            if time.monotonic() - saved_at >= checkpoint_seconds:
-                _keep(trainer, run, log, kept)
-                saved_at = time.monotonic()
-    except KeyboardInterrupt:
-        _keep(trainer, run, log, kept)
-        raise
-    _keep(trainer, run, log, kept)
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _next_point(
+    trainer: Trainer, learner: ppo.Learner, room: ppo.Classroom
+) -> tuple[tuple[ppo.Learner, ppo.Classroom], dict[str, float]]:
+    """The few updates that make one point of the curve."""
+    recipe, figures = trainer.recipe, []
+    for _ in range(min(ceil(recipe.updates / CURVE_POINTS), 16, recipe.updates - int(learner.updates))):
+        learner, room, latest = trainer.update(learner, room)
+        figures.append(latest)
+    steps = int(learner.updates) * recipe.steps_per_update
+    return (learner, room), _summary(jax.device_get(figures)) | {"steps": steps}
 
 
 def _summary(figures: list[dict[str, Any]]) -> dict[str, float]:
@@ -124,7 +136,7 @@ def _summary(figures: list[dict[str, Any]]) -> dict[str, float]:
 
 def _keep(trainer: Trainer, run: Run, log: Log, kept: tuple[ppo.Learner, ppo.Classroom]) -> None:
     learner = kept[0]
-    run.save(kept, log.history, trainer.recipe.task)
+    run.save(kept, log.history)
     steps = int(learner.updates) * trainer.recipe.steps_per_update
     save_pilot(run.pilot, learner.policy.pilot(), trainer.record | {"task": trainer.recipe.task, "steps": steps})
     log.draw()

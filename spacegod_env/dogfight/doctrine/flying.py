@@ -7,7 +7,7 @@ from jax import Array
 
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.stages import fenced
-from spacegod_env.core.vectors import TINY, Vec3, share_within
+from spacegod_env.core.vectors import TINY, Vec3, lerp, share_within
 from spacegod_env.dogfight.doctrine.habits import Habits
 from spacegod_env.dogfight.doctrine.tactics import Mind
 from spacegod_env.dogfight.doctrine.view import View
@@ -25,7 +25,7 @@ JOUST = cos(radians(30))  # the target's nose is this near its line to us
 SWING_WIDE = 0.7  # tangent of the angle off the line of sight
 SWING_UNTIL = 1100.0  # m; nearer than this it slides round with its guns on
 
-EDGE_MARGIN = 300.0  # m that it keeps in hand
+EDGE_MARGIN = (30.0, 300.0)  # m that it keeps in hand, if it never sidesteps and if it does so flat out
 
 FIRING_ARC = radians(1.0)  # it fires with its aim within this of the target's outline
 TOO_HOT = 0.88
@@ -72,7 +72,7 @@ def choose_course(mind: Mind, view: View, habits: Habits, aim: Vec3, seconds: fl
     # A dodge in the middle of a break could slide it back into the target's path.
     dodging = (mind.jink > 0) & ~(mind.breaking & (view.closing > 0))
     slide = select(dodging, mind.dodge, course.slide) * habits.sidestep
-    turning_back = near_the_edge(view)
+    turning_back = near_the_edge(view, habits)
     nose = select(turning_back, way_back(view), course.nose)
     # Point off by as much as the strafe is about to throw the rounds.
     nose -= coming_slip(slide, view, seconds) * (1 / (GAIN * view.gun.round_speed))
@@ -113,11 +113,11 @@ def coming_slip(slide: Vec3, view: View, seconds: float) -> Vec3:
     return Vec3(jnp.zeros_like(share), change.y * share, change.z * share)
 
 
-def near_the_edge(view: View) -> Array:
+def near_the_edge(view: View, habits: Habits) -> Array:
     flight = view.flight
     outward = jnp.maximum(-flight.velocity.dot(view.arena.centre.unit()), 0.0)
     turning_and_braking = outward * (1.5 / flight.turn_rate + flight.velocity.length() / jnp.maximum(flight.grip, 1.0))
-    return view.arena.margin < EDGE_MARGIN + turning_and_braking
+    return view.arena.margin < lerp(*EDGE_MARGIN, habits.sidestep) + turning_and_braking
 
 
 def way_back(view: View) -> Vec3:
