@@ -16,9 +16,9 @@ from timing import rate, scan_rate, serve
 DUEL = "SpaceGod/Duel-v0"
 
 
-def jax_steps(envs: int, **options: Any) -> float:
+def jax_steps(envs: int, name: str = DUEL, **options: Any) -> float:
     """Agent-steps a second."""
-    task = spacegod_env.make(DUEL, envs, weapons="guns", **options)
+    task = spacegod_env.make(name, envs, **options)
 
     def step(state: Any, key: Any) -> tuple[Any, Any, Any, Any]:
         state, step = task.step(state, task.sample_actions(key))
@@ -40,8 +40,8 @@ def _stepping(step: Callable[[Any], object], sample: Callable[[], Any], envs: in
     return rate(work)
 
 
-def gymnasium_steps() -> float:
-    env = gymnasium.make(DUEL)
+def gymnasium_steps(name: str = DUEL) -> float:
+    env = gymnasium.make(name)
     env.reset(seed=0)
     return _stepping(lambda action: any(env.step(action)[2:4]) and env.reset(), env.action_space.sample)
 

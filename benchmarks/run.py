@@ -53,10 +53,14 @@ def measure(python: str, script: str, case: str, cores: int = 1, cache: str = ""
 
 def rows(peers: str) -> Iterator[Row]:
     ours, smax = partial(measure, sys.executable, "cases.py"), partial(measure, peers, "smax.py", name="3m")
-    duel, envs = max((ours("jax", envs=envs), envs) for envs in BATCHES)
+    duel, envs = max((ours("jax", envs=envs, weapons="guns"), envs) for envs in BATCHES)
     peer, peer_envs = max((smax("agent_steps", envs=envs), envs) for envs in (64, *BATCHES))
     yield Row(f"JAX, {envs:,} duels, agent-steps", duel, f"SMAX 3m, {peer_envs:,} battles", peer, 8)
+    for name, target in ("Race", 10), ("Dock", None), ("Orbit", None):
+        yield Row(f"JAX, 1,024 of {name}, agent-steps", ours("jax", envs=1024, name=name), "SMAX 3m", peer, target)
     tag = ours("mpe2")
+    for name in "Race", "Dock", "Orbit":
+        yield Row(f"Gymnasium, one {name}", ours("gymnasium", name=f"SpaceGod/{name}-v0"), "mpe2 simple_tag", tag, None)
     yield Row("Gymnasium, one duel", ours("gymnasium"), "mpe2 simple_tag", tag, 2)
     yield Row("PettingZoo, one duel", ours("pettingzoo"), "mpe2 simple_tag", tag, 2)
     scanned = ours("jax", envs=1024, opponent="scripted:0")

@@ -91,7 +91,7 @@ class Stunt:
         return None
 
     def act(self, memory, observation, mask):
-        view = View.of(self.seat.observation, observation)
+        view = self.seat.observation.read_all(View, observation)
         pitch, yaw = steer(view.target.direction * self.chase, view, False, self.seat.role.period)
         return jnp.where(self.chase == 0, self.action, self.action.at[0].set(pitch).at[1].set(yaw)), None
 
@@ -110,7 +110,7 @@ class Skirter:
         return None
 
     def act(self, memory, observation, mask):
-        view = View.of(SEAT.observation, observation)
+        view = SEAT.observation.read_all(View, observation)
         inward = view.arena.centre.unit()
         along = Vec3.full((), x=1.0, y=0.01).across(inward).unit()
         pitch, yaw = steer(along + inward * jnp.clip((self.margin - view.arena.margin) / 300, -1, 1), view, False, 0.1)

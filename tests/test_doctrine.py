@@ -285,7 +285,7 @@ class Creature:
         return ScriptedPilot(np.float32(0), SEAT).start(key)
 
     def act(self, memory, observation, mask):
-        return decide(memory, View.of(SEAT.observation, observation), self.habits, SEAT)
+        return decide(memory, SEAT.observation.read_all(View, observation), self.habits, SEAT)
 
 
 def test_dodging_alone_does_not_make_an_ace():

@@ -1,5 +1,7 @@
 """Faults that users of other suites have reported, as tests of every task."""
 
+from functools import cache
+
 import gymnasium
 import jax
 import numpy as np
@@ -9,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import spacegod_env
-import toy
+import toy  # noqa: F401 (it registers its task)
 from rigs import KEY, episodes, python
 from spacegod_env import SpaceGodError
 from spacegod_env.api import spaces
@@ -29,6 +31,19 @@ def twin(task, seed, steps=LIMIT):
             run.append(env.step(np.zeros(env.action_space.shape, np.float32))[:4])
         runs.append(run)
     return runs
+
+
+def crews(task, name="scripted:0"):
+    """Options that fill every seat but the first."""
+    return {"allies": name} | ({"opponent": name} if len(set(spacegod_env.make(task).teams)) > 1 else {})
+
+
+@cache
+def cut_short(task):
+    """Scripted episodes under a time limit that about half of them reach."""
+    unhurried = spacegod_env.make(task, 128)
+    limit = int(np.median(episodes(unhurried, "scripted:0", unhurried.max_steps)[0].done.argmax(axis=0)))
+    return limit, episodes(spacegod_env.make(task, 128, max_steps=limit), "scripted:0", limit + 5)[0]
 
 
 def close(a, b):
@@ -83,7 +98,7 @@ def test_a_partial_reset_leaves_the_other_rows_alone(task):
 def test_autoreset_keeps_the_last_observation_in_sb3_and_torch(task):
     first, second = twin(task, seed=0)
     sb3 = spacegod_env.sb3_vec_env(task, 4, max_steps=LIMIT)
-    tensors = spacegod_env.torch_env(task, 4, max_steps=LIMIT, opponent="scripted:0", allies="scripted:0")
+    tensors = spacegod_env.torch_env(task, 4, max_steps=LIMIT, **crews(task))
     neutral = np.zeros((4, *sb3.action_space.shape), np.float32)
     sb3.seed(0)
     sb3.reset()
@@ -98,15 +113,13 @@ def test_autoreset_keeps_the_last_observation_in_sb3_and_torch(task):
 
 
 def test_each_seat_ends_once_with_the_right_flag_and_earns_nothing_after(task):
-    batch = spacegod_env.make(task, 128, max_steps=20 if task == toy.ID else 150)
-
-    steps, _, _ = episodes(batch, "scripted:0", batch.max_steps + 5)
+    limit, steps = cut_short(task)
 
     ended = steps.terminated | steps.truncated
     assert (ended.sum(axis=0) == 1).all()
     assert not (steps.terminated & steps.truncated).any()
     assert steps.terminated.any()
-    assert steps.truncated.sum() == steps.truncated[batch.max_steps - 1].sum() > 0
+    assert steps.truncated.sum() == steps.truncated[limit - 1].sum() > 0
     assert steps.alive[steps.truncated].all()
     assert not steps.reward[(ended.cumsum(axis=0) - ended) > 0].any()
     assert np.array_equal(steps.outcome[-1], steps.outcome[steps.done.argmax(axis=0), np.arange(128)])
@@ -209,7 +222,7 @@ def test_step_compiles_once_across_resets_seeds_skills_and_tunables(task):
         return batch.step(state, batch.sample_actions(KEY))[0]
 
     for seed, skill, weight in (0, 0, 1), (1, 0.7, 2.5):
-        batch = spacegod_env.make(task, 4, max_steps=2, opponent=f"scripted:{skill}", reward={"result": weight})
+        batch = spacegod_env.make(task, 4, max_steps=2, reward={"result": weight}, **crews(task, f"scripted:{skill}"))
         state, _ = batch.reset(jax.random.key(seed))
         for name, value in batch.params.items():
             state = step(batch, batch.with_params(state, {name: float(value.ravel()[0]) * 0.99}))
@@ -219,7 +232,7 @@ def test_step_compiles_once_across_resets_seeds_skills_and_tunables(task):
 
 def test_a_python_environment_compiles_nothing_for_a_new_seed_skill_or_tunable(task, caplog):
     def run(skill):
-        env = gymnasium.make(task, opponent=f"scripted:{skill}").unwrapped
+        env = gymnasium.make(task, **crews(task, f"scripted:{skill}")).unwrapped
         for seed in 0, None, 2**70:
             env.reset(seed=seed)
             env.step(env.action_space.sample())
@@ -249,7 +262,7 @@ def test_jit_scan_and_vmap_all_work(task):
 
 
 def test_reward_terms_add_up_to_the_reward(task):
-    steps, _, _ = episodes(spacegod_env.make(task, 128, max_steps=20 if task == toy.ID else 150), "scripted:0", 155)
+    _, steps = cut_short(task)
 
     assert close(sum(steps.reward_terms.values()), steps.reward)
     assert all(term.any() for term in steps.reward_terms.values())

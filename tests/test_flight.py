@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helm import slip
 from rigs import orders, xyz
 from spacegod_env.core.vectors import Quat, Vec3
 from spacegod_env.flight import roster
@@ -27,7 +28,11 @@ def moving(x=0.0, y=0.0, z=0.0):
 
 @partial(jax.jit, static_argnums=(3, 4))
 def _flight(body, helm, params, family, ticks, gravity):
-    return jax.lax.scan(lambda body, _: (fly(body, helm, family, params, 1, gravity),) * 2, body, length=ticks)[1]
+    return jax.lax.scan(
+        lambda body, _: (fly(body, helm, family, params, 1, pull=gravity and (lambda _: gravity)),) * 2,
+        body,
+        length=ticks,
+    )[1]
 
 
 def flight(body, seconds, family=FIGHTER.family, figures=None, gravity=None, **controls):
@@ -38,12 +43,6 @@ def flight(body, seconds, family=FIGHTER.family, figures=None, gravity=None, **c
 
 def last(track):
     return jax.tree.map(lambda values: values[-1], track)
-
-
-def slip(body):
-    """Degrees between the track and the nose."""
-    own = body.attitude.axes().to_own(body.velocity)
-    return np.degrees(np.arctan2(np.hypot(own.y, own.z), own.x))
 
 
 def test_a_drifting_hull_keeps_its_momentum_however_it_tumbles():
@@ -199,7 +198,7 @@ def test_a_family_flies_as_the_newtonian_hull_until_it_has_a_model(monkeypatch):
     del FAMILIES["slow"]
     assert roster.ship_class("barge").family is NEWTONIAN
 
-    @register_family("slow", Handling, {"strafe": 0.1, "reverse": 0.1})
+    @register_family("slow", Handling, strafe=0.1, reverse=0.1)
     def slow(body, hull, handling, helm, drive):
         return replace(newtonian(body, hull, handling, helm, drive), turn_rate=hull.turn_rate / 10)
 

@@ -161,7 +161,7 @@ print(evaluate(toy.ID, "idle", "random", 5001, 0).wins)
 def test_the_interval_covers_the_true_score_even_when_a_start_decides_both_games(chance):
     samples = np.random.default_rng(0).random((2000, 100)) < chance
 
-    low, high = np.transpose([interval(np.repeat(sample, 2).astype(float)) for sample in samples])
+    low, high = np.transpose([interval(np.repeat(sample, 2).astype(float), games=2) for sample in samples])
 
     assert np.mean((low <= chance) & (chance <= high)) > 0.93
     assert np.mean(high - low) < 0.2

@@ -32,6 +32,7 @@ class Wick:
 class Candles:
     seat = Seat(Role("candle", 1, 1), Layout.of(own=Candle, longest=Candle), Layout.of(wick=Wick))
     teams = (0, 0, 1, 1)
+    max_steps = 100
     overview = Layout.of(own=Candle)
 
     @property
@@ -72,8 +73,6 @@ class Candles:
 
 class CandlesScenario(Scenario):
     """The side whose candles last longer wins."""
-
-    max_steps: int = 100
 
     def rules(self):
         return Candles()

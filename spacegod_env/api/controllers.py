@@ -58,10 +58,10 @@ def find_controller(choice: object, task: Task) -> Controller:
     raise unknown("controller", name, controller_names())
 
 
-def fingerprint(controller: Controller) -> str:
-    """A hash of a controller's kind and numbers."""
-    digest = sha256(type(controller).__qualname__.encode())
-    for leaf in jax.tree.leaves(controller):
+def fingerprint(tree: object) -> str:
+    """A hash of a pytree's kind and numbers."""
+    digest = sha256(type(tree).__qualname__.encode())
+    for leaf in jax.tree.leaves(tree):
         digest.update(np.asarray(leaf).tobytes())
     return digest.hexdigest()[:16]
 

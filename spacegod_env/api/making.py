@@ -34,7 +34,8 @@ def make_one_seat(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
 
 
 def one_seat(scenario: Scenario) -> Scenario:
-    unfilled = [option for option in ("opponent", "allies") if getattr(scenario, option) is None]
+    options = ["opponent"] * (len(set(scenario.rules().teams)) > 1) + ["allies"]
+    unfilled = [option for option in options if getattr(scenario, option) is None]
     return scenario.model_copy(update=dict.fromkeys(unfilled, DEFAULT_CONTROLLER))
 
 
@@ -58,7 +59,7 @@ def build(scenario: Scenario, num_envs: int) -> BatchedTask:
         rules=rules,
         seats=tuple(seat for seat in range(len(rules.teams)) if seat not in crewed),
         num_envs=1,
-        max_steps=scenario.max_steps,
+        max_steps=scenario.max_steps or rules.max_steps,
         discrete=scenario.actions == "discrete",
         crews=crews,
         reward=reward_for(rules, scenario.reward),

@@ -17,6 +17,7 @@ from spacegod_env.cli.console import progress_bar, remember_compilations, settin
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.files import merged
 from spacegod_training import evaluation
+from spacegod_training.evaluation import Evaluation, SoloEvaluation
 from spacegod_training.recipe import Recipe, built_in, recipe_name, recipe_table
 from spacegod_training.runs import CHECKPOINT_SECONDS, Run, latest_folder, unused_folder
 
@@ -72,14 +73,14 @@ def train(
 def evaluate(
     task: Annotated[str, Argument(help="A task's id or short name.")],
     first: Annotated[str, Argument(help="The controller whose score is reported.")],
-    second: Annotated[str, Argument(help="Its opponent.")],
-    episodes: Annotated[int, Option(help="Each start is played twice, with sides swapped.")] = 1000,
+    second: Annotated[str | None, Argument(help="Its opponent, if the task has two sides.")] = None,
+    episodes: Annotated[int, Option(help="With two sides, each start is played from both.")] = 1000,
     seed: Seed = 0,
     scenario: Annotated[Path | None, Option(help="A TOML file of the task's options.")] = None,
     set_: Annotated[list[str] | None, Option("--set", help="An option's KEY=VALUE: params.red.hull=50.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Play two controllers against each other."""
+    """Play two controllers against each other, or one at a task for one side."""
     result = _evaluate(task, first, second, episodes, seed, {"scenario": scenario} | settings(set_))
     _report(as_json, asdict(result), [_evaluation_line(result)])
 
@@ -131,10 +132,10 @@ def _train(
 
 
 def _evaluate(
-    task: str, first: str | Path, second: str, episodes: int, seed: int, options: dict[str, Any]
-) -> evaluation.Evaluation:
+    task: str, first: str | Path, second: str | None, episodes: int, seed: int, options: dict[str, Any]
+) -> Evaluation | SoloEvaluation:
     bar = progress_bar()
-    job = bar.add_task(f"against {second}", total=episodes, note="")
+    job = bar.add_task("evaluating" if second is None else f"against {second}", total=episodes, note="")
 
     def show(played: int) -> None:
         # Started here, so that bad input prints its one line and nothing else.
@@ -142,6 +143,8 @@ def _evaluate(
         bar.update(job, completed=played)
 
     try:
+        if second is None:
+            return evaluation.evaluate_solo(task, first, episodes, seed, options, show)
         return evaluation.evaluate(task, first, second, episodes, seed, options, show)
     finally:
         if bar.live.is_started:
@@ -152,7 +155,14 @@ def _training_lines(summary: dict[str, Any]) -> list[str]:
     return [f"Trained for {summary['steps']:,} steps: {summary['pilot']}", f"Learning curve: {summary['curve']}"]
 
 
-def _evaluation_line(result: evaluation.Evaluation) -> str:
+def _evaluation_line(result: Evaluation | SoloEvaluation) -> str:
+    if isinstance(result, SoloEvaluation):
+        low, high = result.success_ci95
+        mean = "" if result.measure_mean is None else f"; mean {result.measure} {result.measure_mean:.1f}"
+        return (
+            f"{result.controllers[0]['name']} succeeds {result.success_rate:.1%} of the time "
+            f"(95% interval {low:.1%} to {high:.1%}): {result.failures:,} failures, {result.timeouts:,} timeouts{mean}"
+        )
     first, second = (controller["name"] for controller in result.controllers)
     low, high = result.score_ci95
     return (

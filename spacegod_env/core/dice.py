@@ -14,7 +14,7 @@ from jax import Array
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.stages import fenced
-from spacegod_env.core.vectors import Scalar, Vec3, lerp
+from spacegod_env.core.vectors import Quat, Scalar, Vec3, lerp
 
 GOLDEN = np.uint32(0x9E3779B9)  # 2^32 over the golden ratio: a stride that visits every count
 
@@ -87,6 +87,12 @@ class Dice:
         bits = self.bits(name)
         total = (bits & 255) + ((bits >> 8) & 255) + ((bits >> 16) & 255) + (bits >> 24)
         return (total.astype(jnp.float32) - 510.0) * sqrt(3 / 65535)
+
+    def attitude(self, name: str, scatter: Scalar = 1.0) -> Quat:
+        """From no rotation at a `scatter` of 0 to any rotation, evenly, at 1."""
+        # Four normal numbers make a uniform rotation; the added weight on w pulls it toward none.
+        w, x, y, z = fenced(lambda: [self.bell(f"{name} {part}") * scatter for part in "wxyz"])()
+        return Quat(jnp.abs(w) + 2 * (1 - scatter) + 1e-6, x, y, z).unit()
 
     def scatter(self, name: str) -> Vec3:
         return Vec3(*(self.bell(f"{name} {axis}") for axis in "xyz"))

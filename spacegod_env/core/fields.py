@@ -100,3 +100,12 @@ class Layout:
             parts = [value(name) for name in _parts(f"{prefix}.{member.name}", member.type)]
             members.append(Vec3(*parts) if member.type is Vec3 else parts[0])
         return system(*members)
+
+    def read_all(self, systems: type[T], values: Array | Sequence[Array]) -> T:
+        """A dataclass of systems, each under its member's name."""
+        return systems(**{name: self.read(name, kind, values) for name, kind in systems.__annotations__.items()})
+
+
+def absent(system: type[T], like: Array) -> T:
+    """A system that reads zero."""
+    return Layout(()).read("", system, [like])

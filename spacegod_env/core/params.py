@@ -3,7 +3,7 @@
 A ship's figure is shaped (slots, envs) and any other tunable (envs,).
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -43,6 +43,17 @@ def figures(table: type[T], params: Mapping[str, Array]) -> T:
     return table(**{name: params[name] for name in tunables_of(table)})
 
 
+def default_params(ships: Sequence[Mapping[str, float]], setting: Mapping[str, float]) -> dict[str, np.ndarray]:
+    """Params for one environment, from each slot's figures and those that all share."""
+    own = {name: np.array([[ship[name]] for ship in ships], np.float32) for name in ships[0]}
+    return own | {name: np.full(1, value, np.float32) for name, value in setting.items()}
+
+
+def check_order(params: Mapping[str, np.ndarray], least: str, most: str) -> None:
+    if (params[least] > params[most]).any():
+        raise SpaceGodError(f"param {least!r} must be at most {most!r}")
+
+
 def is_traced(tree: object) -> bool:
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
 
@@ -65,7 +76,7 @@ def revise(
             raise unknown("side", side, SIDES)
         if side and params[name].ndim == 1:
             raise SpaceGodError(f"param {name!r} is the same for both sides; write it without {side + '.'!r}")
-        value = _checked(key, value, tunables[name], envs=params[name].shape[-1])
+        value = checked(key, value, tunables[name], envs=params[name].shape[-1])
         slots = np.equal(teams, SIDES.index(side))[:, None] if side else True
         revised[name] = xp.where(slots, xp.broadcast_to(value, params[name].shape), revised[name])
     return revised
@@ -80,7 +91,7 @@ def _flattened(changes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
             yield prefix + plain(key), value
 
 
-def _checked(name: str, value: Any, allowed: Tunable, envs: int) -> Any:
+def checked(name: str, value: Any, allowed: Tunable, envs: int | None = None) -> Any:
     span = f"from {allowed.low:g} to {allowed.high:g} {allowed.unit}".strip()
     if is_traced(value):
         # A traced value cannot raise, so it is held to its range.
@@ -94,6 +105,8 @@ def _checked(name: str, value: Any, allowed: Tunable, envs: int) -> Any:
         if outside.size:
             raise SpaceGodError(f"param {name!r} must be {span}, not {outside[0]:g}")
     if value.shape not in ((), (envs,)):
+        if envs is None:
+            raise SpaceGodError(f"param {name!r} must be one number {span}")
         raise SpaceGodError(
             f"param {name!r} must be one number or one for each environment, ({envs},), not {value.shape}"
         )

@@ -48,7 +48,7 @@ class Scenario(Options):
     actions: Annotated[str, one_of("actions", ("continuous", "discrete"))] = "continuous"
     reward: Any = "shaped"
     params: dict[str, Any] = Field(default_factory=dict)
-    max_steps: int = Field(ge=1, le=1_000_000)
+    max_steps: int | None = Field(default=None, ge=1, le=1_000_000)
 
     @classmethod
     def given(cls, options: Mapping[str, Any], where: str) -> Self:

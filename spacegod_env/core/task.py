@@ -1,7 +1,7 @@
 """What a game must supply to become a task in every interface."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from jax import Array
@@ -36,6 +36,10 @@ class Task(Protocol):
     @property
     def teams(self) -> tuple[int, ...]:
         """Each seat's side."""
+
+    @property
+    def max_steps(self) -> int:
+        """Decisions in an episode, unless the scenario says otherwise."""
 
     @property
     def overview(self) -> Layout:
@@ -75,3 +79,15 @@ class Task(Protocol):
 
     def reward_terms(self, before: World, after: World, params: Params) -> dict[str, Array]:
         """Each term of `weights`, unweighted: (seats, envs)."""
+
+
+@runtime_checkable
+class Measured(Protocol):
+    """What a task with only one side adds: a win is a success, and one measure says how good it was."""
+
+    @property
+    def measure(self) -> str:
+        """Its name, with its unit."""
+
+    def measured(self, world: World) -> Array:
+        """(seats, envs), as it stood when each seat finished."""

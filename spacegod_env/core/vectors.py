@@ -105,6 +105,13 @@ class Quat:
         half = angle * (1 / 2 - squared * (1 / 48 - squared * (1 / 3840)))
         return Quat(1 - squared * (1 / 8 - squared * (1 / 384)), half.x, half.y, half.z)
 
+    @staticmethod
+    def pointing(direction: Vec3) -> Quat:
+        """The shortest rotation that puts the nose along a unit `direction`."""
+        about_face = direction.x < -1 + 1e-6
+        zero = jnp.zeros_like(direction.x)
+        return Quat(1 + direction.x, zero, -direction.z, jnp.where(about_face, 1.0, direction.y)).unit()
+
     def axes(self) -> Axes:
         w, x, y, z = self.w, self.x, self.y, self.z
         return Axes(

@@ -13,8 +13,8 @@ from jax import Array
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.fields import Layout, reading
-from spacegod_env.core.params import Params, Tunable, figures, tunables_of
+from spacegod_env.core.fields import Layout
+from spacegod_env.core.params import Params, Tunable, check_order, default_params, figures, tunables_of
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced
@@ -27,10 +27,10 @@ from spacegod_env.dogfight.craft import craft_figures
 from spacegod_env.dogfight.damage import Armour, Condition, Health, condition, strength, suffer, unharmed
 from spacegod_env.dogfight.doctrine import ReferencePilot, ScriptedPilot
 from spacegod_env.dogfight.gimbal import Gimbal, GimbalStatus
-from spacegod_env.dogfight.guns import Breech, Gun, GunStatus, Rounds, Trigger
+from spacegod_env.dogfight.guns import Breech, Gun, GunHeat, GunStatus, Rounds, Trigger
 from spacegod_env.dogfight.starts import Start, face_off
 from spacegod_env.flight.families import Family
-from spacegod_env.flight.instruments import PILOT, Instruments, instruments
+from spacegod_env.flight.instruments import PILOT, Instruments, Track, instruments, track
 from spacegod_env.flight.motion import fly
 from spacegod_env.flight.state import Body, Helm, Hull, check_thrust
 
@@ -57,17 +57,6 @@ class Fight:
     barrel: Vec3 | None  # (slots, envs) own frame; None for fixed guns
 
 
-@pytree
-class ShipOverview:
-    position: Vec3 = reading("position, world frame", "m", scale=3000, low=-20, high=20)
-    velocity: Vec3 = reading("velocity, world frame", "m/s", scale=400, low=-10, high=10)
-    nose: Vec3 = reading("where it points, world frame")
-    down: Vec3 = reading("where its floor faces, world frame")
-    spin: Vec3 = reading("rates of roll, pitch and yaw", "rad/s", scale=3, low=-4, high=4)
-    boost: Array = reading("share of boost charge left", low=0)
-    heat: Array = reading("gun heat", low=0)
-
-
 def rival(tree: T) -> T:
     """Each slot gets the other's values. A select vectorises, where reversing the axis does not."""
     first = np.array([[True], [False]])
@@ -83,8 +72,9 @@ class Duel:
     ring: int  # places for each gun's rounds in flight
 
     teams = (0, 1)
+    max_steps = 900
     weights = WEIGHTS
-    overview = Layout.of(ship=ShipOverview, health=Condition)
+    overview = Layout.of(ship=Track, gun=GunHeat, health=Condition)
 
     @property
     def gimballed(self) -> bool:
@@ -102,15 +92,12 @@ class Duel:
 
     def defaults(self) -> dict[str, np.ndarray]:
         ships = craft_figures(self.ship, self.mount)
-        return {name: np.full((2, 1), value, np.float32) for name, value in ships.items()} | {
-            name: np.full(1, value, np.float32) for name, value in SETTING.items()
-        }
+        return default_params([{name: ships[name] for name in ships if name in self.tunables}] * 2, SETTING)
 
     def check(self, params: Mapping[str, np.ndarray]) -> None:
         check_thrust(params)
-        for least, most in ("start_near", "start_far"), ("start_slow", "start_fast"):
-            if (params[least] > params[most]).any():
-                raise SpaceGodError(f"param {least!r} must be at most {most!r}")
+        check_order(params, "start_near", "start_far")
+        check_order(params, "start_slow", "start_fast")
         if (params["start_far"] > 2 * params["arena_radius"]).any():
             raise SpaceGodError("param 'start_far' must be at most twice 'arena_radius', to start inside it")
         needed = guns.ring_size(params["gun_range"], params["round_speed"], params["gun_reload"], PILOT.period)
@@ -165,11 +152,9 @@ class Duel:
         }
 
     def survey(self, world: Fight, params: Params) -> dict[str, object]:
-        body, axes = world.body, world.body.attitude.axes()
         return {
-            "ship": ShipOverview(
-                body.position, body.velocity, axes.forward, axes.down, body.spin, body.boost, world.breech.heat
-            ),
+            "ship": track(world.body),
+            "gun": GunHeat(world.breech.heat),
             "health": condition(world.health, figures(Armour, params)),
         }
 

@@ -53,8 +53,12 @@ class Rounds:
 
 
 @pytree
-class GunStatus:
+class GunHeat:
     heat: Array = reading("the gun locks at 1", low=0)
+
+
+@pytree
+class GunStatus(GunHeat):
     overheated: Array = reading("1 while locked, until the heat has halved", low=0)
     reach: Array = reading("how far a round flies", "m", scale=2000, low=0, high=10)
     round_speed: Array = reading("speed of a round", "m/s", scale=4000, low=0, high=5)

@@ -17,7 +17,6 @@ class DuelScenario(Scenario):
     weapons: Annotated[str, one_of("weapons", ("guns",))] = "guns"
     mount: Annotated[str, one_of("mount", MOUNTS)] = "fixed"
     rounds_in_flight: int = Field(default=2, ge=1, le=400)
-    max_steps: int = Field(default=900, ge=1, le=1_000_000)
 
     def rules(self) -> Duel:
         return Duel(self.ship, ship_class(self.ship).family, self.mount, self.rounds_in_flight)

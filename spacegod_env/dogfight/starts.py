@@ -27,7 +27,7 @@ def face_off(start: Start, hull: Hull, dice: Dice) -> Body:
     side = jnp.broadcast_to(np.array([[-1], [1]], np.float32), shape)
     zero = jnp.zeros_like(side)
     inward = Quat((1 - side) / 2, zero, zero, (1 + side) / 2)
-    attitude = inward @ _scattered(each, start.start_scatter)
+    attitude = inward @ fenced(Dice.attitude)(each, "attitude", start.start_scatter)
     speed = hull.top_speed * each.uniform("speed", start.start_slow, start.start_fast)
     return Body(
         position=Vec3(side * dice.uniform("distance", start.start_near, start.start_far) / 2, zero, zero),
@@ -36,10 +36,3 @@ def face_off(start: Start, hull: Hull, dice: Dice) -> Body:
         spin=Vec3.full(shape),
         boost=zero + 1,
     )
-
-
-@fenced
-def _scattered(dice: Dice, scatter: Array) -> Quat:
-    # Four normal numbers make a uniform rotation; the added weight on w pulls it toward none.
-    w, x, y, z = fenced(lambda: [dice.bell(f"attitude {part}") * scatter for part in "wxyz"])()
-    return Quat(jnp.abs(w) + 2 * (1 - scatter) + 1e-6, x, y, z).unit()

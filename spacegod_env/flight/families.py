@@ -3,8 +3,8 @@
 A family is a stateless model and a table of handling figures. Add one with `register_family`.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import jax.numpy as jnp
@@ -12,7 +12,7 @@ from jax import Array
 
 from spacegod_env.core.params import Params, figures, tunable
 from spacegod_env.core.pytrees import pytree
-from spacegod_env.core.vectors import Vec3, lerp
+from spacegod_env.core.vectors import Scalar, Vec3
 from spacegod_env.flight.state import Body, Helm, Hull
 
 
@@ -24,7 +24,12 @@ class Assist:
     ahead: Array  # m/s² along the nose
     astern: Array  # m/s² against it
     across: Array  # m/s² across it
-    turn_rate: Array  # rad/s at full stick
+    turn_rate: Array  # rad/s of yaw at full stick
+    roll_rate: Array
+    pitch_factor: Scalar = 1.0  # pitch as a multiple of yaw
+    ease_along: Scalar = 0.0  # s; the time constant with which speed along the nose settles
+    ease_across: Scalar = 0.0
+    least_spin_up: Scalar = 0.0  # rad/s² that the helm has, however weak the attitude thrusters
 
 
 # (body, hull, the family's handling table, helm, boost's multiple of the drive)
@@ -37,14 +42,14 @@ class Family:
     handling: type  # a table of tunables
     defaults: tuple[tuple[str, float], ...]
 
-    def handling_in(self, params: Params) -> Any:
-        return figures(self.handling, params)
+    def assist(self, body: Body, helm: Helm, drive: Array, params: Params) -> Assist:
+        return self.model(body, figures(Hull, params), figures(self.handling, params), helm, drive)
 
 
 FAMILIES: dict[str, Family] = {}
 
 
-def register_family(name: str, handling: type, defaults: Mapping[str, float]) -> Callable[[Model], Model]:
+def register_family(name: str, handling: type, **defaults: float) -> Callable[[Model], Model]:
     def register(model: Model) -> Model:
         FAMILIES[name] = Family(model, handling, tuple(defaults.items()))
         return model
@@ -63,7 +68,7 @@ class Handling:
     reverse: Array = tunable("speed at full reverse, as a share of top speed", "", 0, 1)
 
 
-@register_family("newtonian", Handling, {"strafe": 0.35, "reverse": 0.25})
+@register_family("newtonian", Handling, strafe=0.35, reverse=0.25)
 def newtonian(body: Body, hull: Hull, handling: Handling, helm: Helm, drive: Array) -> Assist:
     """Chase the stick's velocity with the hull's own thrusters and nothing more."""
     ahead = helm.throttle * jnp.where(helm.throttle > 0, drive, handling.reverse)
@@ -74,27 +79,5 @@ def newtonian(body: Body, hull: Hull, handling: Handling, helm: Helm, drive: Arr
         astern=hull.retro_thrust / hull.mass,
         across=hull.side_thrust / hull.mass,
         turn_rate=hull.turn_rate,
-    )
-
-
-@pytree
-class Carving(Handling):
-    grip: Array = tunable("push across the nose; 1 holds the tightest turn at corner speed", "", 0, 4)
-    corner: Array = tunable("share of top speed up to which the turn is full", "", 0.05, 1)
-    boosted_turn: Array = tunable("share of the turn that is left at full boost speed", "", 0.05, 1)
-
-
-@register_family(
-    "light_fighter", Carving, {"strafe": 0.5, "reverse": 0.25, "grip": 1.0, "corner": 0.6, "boosted_turn": 0.6}
-)
-def light_fighter(body: Body, hull: Hull, handling: Carving, helm: Helm, drive: Array) -> Assist:
-    """The track carves after the nose, and the turn widens past corner speed."""
-    assist = newtonian(body, hull, handling, helm, drive)
-    corner_speed = handling.corner * hull.top_speed
-    taper = jnp.maximum(hull.boost_factor * hull.top_speed - corner_speed, 1.0)
-    overspeed = jnp.clip((body.velocity.length() - corner_speed) / taper, 0.0, 1.0)
-    return replace(
-        assist,
-        across=jnp.maximum(assist.across, handling.grip * corner_speed * hull.turn_rate),
-        turn_rate=hull.turn_rate * lerp(1.0, handling.boosted_turn, overspeed),
+        roll_rate=hull.roll_rate,
     )

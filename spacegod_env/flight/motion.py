@@ -1,5 +1,6 @@
 """The Newtonian hull: thrust over mass and torque over inertia, with no speed cap."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import jax
@@ -10,34 +11,46 @@ from spacegod_env.core.params import Params, figures
 from spacegod_env.core.pytrees import select
 from spacegod_env.core.roles import TICK
 from spacegod_env.core.stages import fenced
-from spacegod_env.core.vectors import Quat, Vec3, share_within
+from spacegod_env.core.vectors import Quat, Scalar, Vec3, share_within
 from spacegod_env.flight.families import Assist, Family
+from spacegod_env.flight.formation import Formation
 from spacegod_env.flight.state import Body, Helm, Hull
+
+Pull = Callable[[Vec3], Vec3]  # from a position to an acceleration, in the world frame
 
 
 def fly(
     body: Body,
     helm: Helm,
-    family: Family,
+    family: Family | Formation,
     params: Params,
     ticks: int,
-    gravity: Vec3 | None = None,
+    *,
+    pull: Pull | None = None,
+    overdrive: Array | None = None,
+    delta_v: Array | None = None,
     dt: float = TICK,
 ) -> Body:
-    """Hold the controls for one decision of `ticks` ticks. `gravity` is m/s² in the world frame."""
-    hull, handling = figures(Hull, params), family.handling_in(params)
-    helm = within_the_gate(helm)
+    """Hold the controls for one decision of `ticks` ticks.
+
+    `pull` is what acts on the hull besides its drive, `overdrive` the cruise drive's multiple, and `delta_v`
+    what full tanks hold. A flight without one pays nothing for it.
+    """
+    hull, helm = figures(Hull, params), within_the_gate(helm)
     drive, boost = burn_boost(body.boost, hull, helm, ticks * dt)
+    drive = drive if overdrive is None else jnp.maximum(drive, overdrive)
 
     def tick(_: int, body: Body) -> Body:
-        assist = family.model(body, hull, handling, helm, drive)
+        assist = family.assist(body, helm, drive, params)
         spin = spin_up(body.spin, hull, helm, assist, dt)
         attitude = turn(body.attitude, spin, dt)
         axes = attitude.axes()
-        falling = body.velocity if gravity is None else body.velocity + gravity * dt
-        push = thrust(axes.to_own(falling), hull, helm, assist, drive, dt)
+        falling = body.velocity if pull is None else body.velocity + pull(body.position) * dt
+        push, spent = thrust(axes.to_own(falling), hull, helm, assist, drive, dt), body.spent
+        if delta_v is not None and spent is not None:
+            push, spent = pay_for(push, spent, delta_v, dt)
         velocity = falling + axes.to_world(push) * dt
-        return Body(body.position + velocity * dt, velocity, attitude, spin, body.boost)
+        return Body(body.position + velocity * dt, velocity, attitude, spin, body.boost, spent)
 
     flown: Body = jax.lax.fori_loop(0, ticks, tick, body)
     return replace(flown, attitude=flown.attitude.unit(), boost=boost)
@@ -66,16 +79,16 @@ def burn_boost(charge: Array, hull: Hull, helm: Helm, seconds: float) -> tuple[A
 @fenced
 def spin_up(spin: Vec3, hull: Hull, helm: Helm, assist: Assist, dt: float) -> Vec3:
     """The stick asks for rates. Each axis gets there on its own, with no gyroscopic coupling."""
+    drifting = helm.drift > 0
 
-    def toward(rate: Array, wanted: Array, inertia: Array) -> Array:
-        most = hull.torque / inertia * dt
-        return rate + jnp.clip(wanted - rate, -most, most)
+    def toward(rate: Array, stick: Array, free: Array, assisted: Array, inertia: Array) -> Array:
+        most = jnp.maximum(hull.torque / inertia, jnp.where(drifting, 0.0, assist.least_spin_up)) * dt
+        return rate + jnp.clip(stick * jnp.where(drifting, free, assisted) - rate, -most, most)
 
-    turn_rate = jnp.where(helm.drift > 0, hull.turn_rate, assist.turn_rate)
     return Vec3(
-        toward(spin.x, helm.roll * hull.roll_rate, hull.roll_inertia),
-        toward(spin.y, helm.pitch * turn_rate, hull.pitch_inertia),
-        toward(spin.z, helm.yaw * turn_rate, hull.yaw_inertia),
+        toward(spin.x, helm.roll, hull.roll_rate, assist.roll_rate, hull.roll_inertia),
+        toward(spin.y, helm.pitch, hull.turn_rate, assist.turn_rate * assist.pitch_factor, hull.pitch_inertia),
+        toward(spin.z, helm.yaw, hull.turn_rate, assist.turn_rate, hull.yaw_inertia),
     )
 
 
@@ -98,6 +111,20 @@ def raw_thrust(hull: Hull, helm: Helm, drive: Array) -> Vec3:
 
 def assisted_thrust(velocity: Vec3, assist: Assist, dt: float) -> Vec3:
     """Never more than lands on the wanted velocity in this tick, so there is no overshoot."""
-    needed = (assist.velocity - velocity) * (1 / dt)
-    share = share_within(needed.y, needed.z, assist.across)
-    return Vec3(jnp.clip(needed.x, -assist.astern, assist.ahead), needed.y * share, needed.z * share)
+
+    def haste(ease: Scalar) -> Array:
+        return 1 / jnp.maximum(ease + dt / 2, dt)
+
+    missing = assist.velocity - velocity
+    along = jnp.clip(missing.x * haste(assist.ease_along), -assist.astern, assist.ahead)
+    across = missing * haste(assist.ease_across)
+    share = share_within(across.y, across.z, assist.across)
+    return Vec3(along, across.y * share, across.z * share)
+
+
+@fenced
+def pay_for(push: Vec3, spent: Array, delta_v: Array, dt: float) -> tuple[Vec3, Array]:
+    """As much of the push as the tanks can pay for: a dry hull only coasts."""
+    cost = jnp.sqrt(push.dot(push)) * dt
+    paid = jnp.clip(delta_v - spent, 0.0, cost)
+    return push * jnp.where(paid < cost, paid / cost, 1.0), spent + paid

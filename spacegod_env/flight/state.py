@@ -25,6 +25,7 @@ class Body:
     attitude: Quat  # (slots, envs)
     spin: Vec3  # (slots, envs) rad/s of roll, pitch and yaw, own frame
     boost: Array  # (slots, envs) share of a full charge
+    spent: Array | None = None  # (slots, envs) m/s drawn from the tanks; None where propellant is not counted
 
 
 @pytree

@@ -47,6 +47,7 @@ class Trainer:
         self.record = {
             "recipe": recipe.model_dump(mode="json"),
             "options": scenario.model_dump(mode="json"),
+            "params": fingerprint(self.task.params),
             "controllers": {option: fingerprint(crew.controller) for option, crew in crews.items()},
         }
         self._key = seeded_key(recipe.seed, "training")

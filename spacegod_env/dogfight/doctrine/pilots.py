@@ -39,7 +39,7 @@ class ScriptedPilot:
         return fresh_mind(Dice.from_key(key))
 
     def act(self, memory: Mind, observation: Array, mask: Array) -> tuple[Array, Mind]:
-        view = View.of(self.seat.observation, observation)
+        view = self.seat.observation.read_all(View, observation)
         return decide(memory, view, habits_at(jnp.asarray(self.skill)), self.seat)
 
 
@@ -60,7 +60,7 @@ class ReferencePilot:
         # The reaction time falls between two decisions, so the oldest is partly carried out already.
         left = HUMAN_REACTION / period - (len(pending) - 1)
         still_to_come = self.seat.action.read("helm", Helm, sum(pending[:-1], pending[-1] * left) * period)
-        view = foresee(View.of(self.seat.observation, observation), still_to_come, HUMAN_REACTION)
+        view = foresee(self.seat.observation.read_all(View, observation), still_to_come, HUMAN_REACTION)
         decided, mind = decide(mind, view, HUMAN, self.seat)
         action = pending[-1] * left + pending[-2] * (1 - left)
         return action, (mind, jnp.concatenate([decided[None], pending[:-1]]))

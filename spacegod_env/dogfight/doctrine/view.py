@@ -2,7 +2,6 @@
 
 from jax import Array
 
-from spacegod_env.core.fields import Layout
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.vectors import Vec3
 from spacegod_env.dogfight.arena import Bounds
@@ -21,10 +20,6 @@ class View:
     arena: Bounds
     target: Contact
     gimbal: GimbalStatus
-
-    @staticmethod
-    def of(layout: Layout, observation: Array) -> "View":
-        return View(**{name: layout.read(name, system, observation) for name, system in View.__annotations__.items()})
 
     @property
     def closing(self) -> Array:

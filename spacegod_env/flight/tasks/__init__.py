@@ -1,0 +1,1 @@
+"""Race, Dock and Orbit: tasks for one side, in any hull."""
