@@ -62,13 +62,27 @@ def test_links_lead_somewhere():
             assert not anchor or f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower()
 
 
-def test_the_duel_page_lists_every_field_and_param_as_the_code_has_it():
-    page, rules = (ROOT / "docs" / "duel.md").read_text("utf-8"), spacegod_env.make("duel", mount="gimballed").rules
+EVERY_SYSTEM = {"ship": ["fighter", "freighter", "frigate"], "cruise": True, "autopilot": True}
+
+
+@pytest.mark.parametrize(
+    ("task", "options"), [("duel", {"mount": "gimballed"}), ("race", {}), ("dock", EVERY_SYSTEM), ("orbit", {})]
+)
+def test_a_tasks_pages_list_every_field_and_its_own_params_as_the_code_has_them(task, options):
+    own, *shared = ((ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in (task, "flight-tasks", "duel"))
+    rules, plain = spacegod_env.make(task, **options).rules, spacegod_env.make(task)
 
     for field in (*rules.seat.observation.fields, *rules.seat.action.fields, *rules.overview.fields):
-        assert f"| `{re.sub(r'[.][xyz]$', '.xyz', field.name)}` | {field.meaning} |" in page
-    for name, value in rules.defaults().items():
-        assert f"| `{name}` | {value.flat[0]:,.7g} |" in page
+        assert f"| `{re.sub(r'[.][xyz]$', '.xyz', field.name)}` | {field.meaning} |" in "".join([own, *shared])
+    for name, value in plain.rules.defaults().items():
+        assert f"| `{name}` | {value.flat[0]:,.7g} |" in own or (task != "duel" and value.ndim == 2)
+
+
+@pytest.mark.parametrize("text", [block for block in blocks("toml") if block.values[0].startswith("like")])
+def test_a_hull_example_is_accepted(text, tmp_path):
+    (tmp_path / "hull.toml").write_text(text)
+
+    assert spacegod_env.make("race", ship=tmp_path / "hull.toml").params["top_speed"] == 500
 
 
 def test_the_training_page_lists_every_recipe_key():
