@@ -73,7 +73,7 @@ def draw(path: Path) -> None:
         tracks.plot(track.x, track.y, style, marker=".", markevery=30)
     turns.set(title="turn at full stick, up to full boost", xlabel="speed, m/s", ylabel="°/s", ylim=(0, None))
     tracks.set(title="a 90° break at top speed, marked each second", xlabel="m ahead", ylabel="m to the right")
-    tracks.set_aspect("equal", adjustable="datalim")
+    tracks.set(xlim=(-20, 1200), ylim=(-20, 820), aspect="equal")
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     for axes in turns, tracks:
         axes.grid(alpha=0.25)

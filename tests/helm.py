@@ -1,6 +1,6 @@
 """Rigged hulls, flown by hand or by the autopilot. Arrays are (slots, envs), as in a task."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import jax
@@ -9,7 +9,7 @@ import numpy as np
 
 from spacegod_env.core.fields import Layout
 from spacegod_env.core.vectors import Quat, Vec3
-from spacegod_env.flight.autopilot.engagement import Verbs, command, disengaged, drifted
+from spacegod_env.flight.autopilot.engagement import Verbs, disengaged, drifted, pilot_or_autopilot
 from spacegod_env.flight.drag import DRAG_PRESETS
 from spacegod_env.flight.formation import Formation
 from spacegod_env.flight.panel import Scene, read_panel
@@ -36,12 +36,12 @@ class Ship:
     scene: Scene
     engagement: object = None
 
-    def fly(self, seconds, near=False, disturbed=False, **settings):
+    def fly(self, seconds, disturbed=False, **settings):
         names = [name.replace("helm.", "").replace(".", "_") for name in CONTROLS.names]
         assert set(settings) <= set(names)
         values = np.float32([settings.get(name, 0) for name in names])[:, None, None]
         now = self.craft, self.engagement, self.scene
-        now, history = _flown(now, values, self.params, near, disturbed, self.rig, round(seconds * 10))
+        now, history = _flown(now, values, self.params, disturbed, self.rig, round(seconds * 10))
         self.craft, self.engagement, self.scene = now
         self.track, self.verbs, self.orders, self.panels = jax.tree.map(lambda leaf: np.asarray(leaf)[:, 0, 0], history)
         return self.track
@@ -51,14 +51,16 @@ class Ship:
         return jax.tree.map(lambda leaf: float(leaf[0, 0]), self.craft.body)
 
 
-@partial(jax.jit, static_argnums=(5, 6))
-def _flown(now, values, params, near, disturbed, rig, decisions):
+@partial(jax.jit, static_argnums=(3, 4, 5))
+def _flown(now, values, params, disturbed, rig, decisions):
     def decide(now, _):
         craft, engagement, scene = now
         orders, panel = CONTROLS.read_all(Orders, values), read_panel(craft, rig, params, scene)
-        if engagement is not None:
-            engagement, orders = command(engagement, CONTROLS.read("autopilot", Verbs, values), orders, panel)
-        craft = operate(craft, orders, rig, params, scene.well and scene.well.pull, near, disturbed)
+        if disturbed:
+            craft = operate(craft, orders, rig, params, disturbed=True)
+        else:
+            buttons = CONTROLS.read("autopilot", Verbs, values)
+            craft, engagement, orders = pilot_or_autopilot(craft, engagement, buttons, orders, rig, params, scene)
         return (craft, engagement, drifted(scene)), (craft, engagement, orders, panel)
 
     return jax.lax.scan(decide, now, length=decisions)
@@ -72,11 +74,6 @@ def ship(name, speed=0.0, position=(0, 0, 0), velocity=None, scene=EMPTY, autopi
     rig, one = Rig(Formation((found.family,)), **rig), jnp.ones((1, 1))
     body = Body(vec(*position), vec(*(velocity or (speed,))), Quat(one, 0 * one, 0 * one, 0 * one), vec(), one)
     return Ship(rig, params, take_in_hand(body, rig, params), scene, disengaged((1, 1)) if autopilot else None)
-
-
-def with_body(hull, **changes):
-    hull.craft = replace(hull.craft, body=replace(hull.craft.body, **changes))
-    return hull
 
 
 def slip(body):

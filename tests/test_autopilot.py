@@ -109,6 +109,20 @@ def test_stop_uses_rcs_alone_below_100_when_it_is_charged():
     assert stopped((0, 99, 0), rcs=True, figures={"rcs_store": 0})[1]
 
 
+def test_a_capital_that_has_been_stopped_stays_stopped_under_assist():
+    hull = ship("cruiser", 140, autopilot=True)
+
+    assert hull.fly(300, autopilot_stop=1).body.velocity.length()[-1] < 0.1
+    assert hull.verbs.verb[-1] == OFF
+
+
+def test_a_verb_asked_for_in_mid_burn_is_refused():
+    hull = ship("fighter", 100, autopilot=True)
+    hull.fly(0.1, autopilot_stop=1, throttle=1)
+
+    assert (hull.verbs.verb[0], hull.verbs.refused[0]) == (OFF, True)
+
+
 def test_stop_allows_for_gravity():
     heavy = Scene(well=replace(WORLD, world_radius=jnp.float32(50_000), surface_gravity=jnp.float32(30)))
 
@@ -137,7 +151,7 @@ def test_orbit_holds_its_ring_at_orbital_speed_for_ten_orbits_and_never_complete
     assert (hull.verbs.verb == ORBIT).all()
 
 
-def test_orbit_climbs_into_the_stable_band():
+def test_orbit_moves_into_the_stable_band():
     hull = orbiting(position=(0, 0, 3500))
 
     assert hull.fly(300).body.position.length()[-1] == pytest.approx(2850, rel=0.005)

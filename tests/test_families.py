@@ -15,7 +15,9 @@ from helm import CONTROLS, ship, slip, vec
 from rigs import KEY, xyz
 from spacegod_env.flight.ballistic import Ballistics, fire_round, fly_round
 from spacegod_env.flight.capitals import ASTERN, FLANK, FULL, HALF, SLOW, STOP
+from spacegod_env.flight.collisions import pinned_sphere
 from spacegod_env.flight.motion import fly
+from spacegod_env.flight.panel import Scene
 from spacegod_env.flight.roster import HULLS, ROUNDS, ship_class
 from spacegod_env.flight.state import Helm
 
@@ -102,6 +104,10 @@ def test_the_heavy_fighter_settles_in_half_a_second_ahead_or_sideways(lever, axi
     assert velocity.max() <= speed * 1.0001
 
 
+def test_the_heavy_fighters_ease_needs_a_main_drive():
+    assert not ship("heavy_fighter", figures={"main_thrust": 0}).fly(20, throttle=1).body.velocity.x.any()
+
+
 def test_the_heavy_fighters_boost_bleeds_off_over_two_seconds():
     velocity = ship("heavy_fighter", 800).fly(20, throttle=1).body.velocity.x
 
@@ -128,12 +134,13 @@ def test_a_hauler_comes_to_rest_on_its_stop_point(cargo):
 
 
 def test_docking_mode_slows_a_hauler_only_inside_an_approach():
-    def flown(near):
-        ahead = ship("freighter").fly(20, near, throttle=1, docking_fine=1).body.velocity.x[-1]
-        return ahead, ship("freighter").fly(20, near, yaw=1, docking_fine=1).body.spin.z[-1]
+    def flown(metres):
+        hull = partial(ship, "freighter", scene=Scene(pinned_sphere(vec(-metres), vec(), jnp.float32(100))))
+        ahead = hull().fly(20, throttle=1, docking_fine=1).body.velocity.x[-1]
+        return ahead, hull().fly(20, yaw=1, docking_fine=1).body.spin.z[-1]
 
-    assert flown(True) == pytest.approx((4, 0.4 * 0.5), rel=1e-3)
-    assert flown(False) == pytest.approx((180, 0.5), rel=1e-3)
+    assert flown(3300) == pytest.approx((4, 0.4 * 0.5), rel=1e-3)
+    assert flown(3500) == pytest.approx((180, 0.5), rel=1e-3)
 
 
 def test_the_courier_is_fastest_boosts_longest_and_spools_first_but_turns_wide():
@@ -149,7 +156,8 @@ def test_the_courier_is_fastest_boosts_longest_and_spools_first_but_turns_wide()
 
 
 def test_a_haulers_boost_is_the_shortest():
-    assert min(HULLS, key=lambda name: figure(name, "boost_seconds")) == "freighter"
+    assert (ship("freighter").fly(20, boost=1).body.boost > 0).sum() / 10 == pytest.approx(5, abs=0.15)
+    assert min(figure(name, "boost_seconds") for name in HULLS) == 5
 
 
 def at_half(name, **figures):

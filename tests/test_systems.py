@@ -132,6 +132,12 @@ def test_every_burn_is_paid_for_by_the_rocket_equation_and_a_dry_hull_coasts():
     assert np.ptp(hull.fly(20, throttle=-1, strafe_right=1).body.velocity.length()) == 0
 
 
+def test_the_jets_draw_on_the_tanks_too():
+    hull = ship("fighter", rcs=True, tanks=True, figures={"propellant": 1200, "exhaust_speed": 1000})
+
+    assert hull.fly(20, rcs_engage=1, rcs_down=1).body.velocity.z[-1] == pytest.approx(1000 * np.log(1.1), rel=1e-3)
+
+
 def test_assists_carving_costs_propellant_too_and_cargo_cuts_the_delta_v():
     spent = ship("fighter", 252, tanks=True).fly(20, throttle=0.6, yaw=0.5).body.spent[-1]
     empty, full = (ship("freighter", tanks=True, figures={"cargo": cargo}) for cargo in (0, 2.6e7))
@@ -266,7 +272,7 @@ def hull_file(tmp_path, text, base=""):
 
 def test_the_85_metre_cutter_has_a_55_metre_arm_and_flips_in_3_seconds_at_8_g():
     built, hull = ship_class(CUTTER).figures, ship(CUTTER)
-    swing = np.concatenate([hull.fly(1.5, yaw=1).body.spin.z, hull.fly(1.5).body.spin.z])
+    swing = np.concatenate([hull.fly(1.5, pitch=1).body.spin.y, hull.fly(1.5).body.spin.y])
 
     assert (built["length"], built["arm"]) == (85, pytest.approx(55.2, abs=0.05))
     assert built["mass"] == pytest.approx(200 * (720 + 2800 + 880) + 385 * 3200)
@@ -281,7 +287,7 @@ def test_a_hull_that_has_lost_its_nose_turns_sharper(tmp_path):
 
 
 def test_a_weak_flight_computer_sets_the_turn_in_place_of_the_metal(tmp_path):
-    weak = hull_file(tmp_path, CUTTER.read_text().replace("torque = 1e9", "torque = 1e8"))
+    weak = hull_file(tmp_path, CUTTER.read_text().replace("torque = 2e9", "torque = 1e8"))
 
     assert ship(weak).fly(0.1, yaw=1).body.spin.z[0] == pytest.approx(
         1e7 / ship_class(weak).figures["yaw_inertia"], rel=1e-3
@@ -289,12 +295,14 @@ def test_a_weak_flight_computer_sets_the_turn_in_place_of_the_metal(tmp_path):
 
 
 def test_thrust_is_balanced_through_the_live_centre_of_mass(tmp_path):
-    lame = ship_class(hull_file(tmp_path, 'lost = ["port drive"]', CUTTER.read_text())).figures
-    # The centre of mass is now a little to starboard of the centre drive, which the other may just balance.
+    lame = ship_class(hull_file(tmp_path, 'lost = ["port drive"]', CUTTER.read_text().replace("2e9", "4e7"))).figures
+    lopsided = ship_class(hull_file(tmp_path, CUTTER.read_text().replace("[32.5, 0, 0]", "[32.5, 0, 1]"))).figures
+    # The starboard drive may only balance the centre one, now a little to port, and what the computer can trim.
     aside = 72_000 * 5 / lame["mass"]
 
     assert ship_class(CUTTER).figures["main_thrust"] == pytest.approx(50e6)
-    assert lame["main_thrust"] == pytest.approx(10e6 * (1 + aside / (5 - aside)), rel=1e-6)
+    assert lame["main_thrust"] == pytest.approx(10e6 + (10e6 * aside + 1e7) / (5 - aside), rel=1e-6)
+    assert lopsided["main_thrust"] == pytest.approx(50e6)
 
 
 @pytest.mark.parametrize(
@@ -303,6 +311,7 @@ def test_thrust_is_balanced_through_the_live_centre_of_mass(tmp_path):
         ("mass = 5000", 'give main_thrust, .* like = "fighter"'),
         ('like = "figther"', "did you mean 'fighter'"),
         ('like = "fighter"\nfamily = "bombre"', "unknown family 'bombre'"),
+        ('like = "carrier"\narm = 1', "at least half the length"),
         ('like = "fighter"\nkeel = 1', "unknown figure 'keel'"),
         ('like = "fighter"\nmass = -1', "'mass' must be from"),
         ('like = "fighter"\nmass = [1e4, 2e4]', "'mass' must be one number"),

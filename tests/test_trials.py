@@ -18,7 +18,6 @@ from spacegod_training.evaluation import evaluate_solo
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TRIALS = ["race", "dock", "orbit"]
-FAMILIES = ["interceptor", "heavy_fighter", "bomber", "courier", "freighter", "destroyer", "carrier"]
 
 
 def success(task, controller="scripted:1", **options):
@@ -38,7 +37,7 @@ def one_step(name, position, velocity, goal=lambda goal: goal, **options):
 
 @pytest.mark.parametrize("task", TRIALS)
 @pytest.mark.parametrize("ship", ["fighter", "freighter", "destroyer", str(EXAMPLES / "cutter.toml")])
-def test_the_script_succeeds_in_any_hull(task, ship):
+def test_the_script_succeeds_in_light_heavy_and_home_made_hulls(task, ship):
     assert success(task, ship=ship).success_rate >= 0.9
 
 
@@ -150,6 +149,22 @@ def test_a_pilot_can_hand_a_task_to_the_autopilot():
 
     assert seen["mark.gap"] == pytest.approx(0.5, abs=0.002)
     assert step("autopilot.orbit")["autopilot.refused"]
+
+
+def test_a_tasks_forecast_is_its_next_30_seconds():
+    task = spacegod_env.make("orbit", law="newtonian")
+    state, _ = task.reset(KEY)
+
+    ahead = task.rules.forecast(state.world, state.params)
+    for _ in range(100):
+        state, _ = task.advance(state, np.zeros(task.action_shape))
+
+    assert len(ahead.x) == 300
+    assert np.allclose(xyz(ahead)[99], xyz(state.world.craft.body.position), atol=0.1)
+
+
+def test_the_script_flies_to_the_latch_that_it_is_given():
+    assert success("dock", params={"latch_gap": 5, "latch_speed": 1}).success_rate >= 0.9
 
 
 def test_rcs_and_cruise_are_options_that_add_their_fields():

@@ -13,6 +13,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from spacegod_env.core.errors import SpaceGodError, plain
 from spacegod_env.core.files import merged, plain_keys
 
+CACHE_BYTES = 500_000_000
+
 
 def settings(typed: Iterable[str] | None) -> dict[str, Any]:
     """`a.b=1` is {"a": {"b": 1}}. A value is read as TOML, or else as text."""
@@ -48,3 +50,4 @@ def remember_compilations() -> None:
     """JAX_COMPILATION_CACHE_DIR chooses another folder."""
     if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(Path(typer.get_app_dir("spacegod"), "compiled")))
+        jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)

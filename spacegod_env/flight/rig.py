@@ -15,7 +15,7 @@ from spacegod_env.flight.drag import Drag, fly_with_drag
 from spacegod_env.flight.formation import Formation
 from spacegod_env.flight.haulers import DockingSwitch, Hauling, in_docking_mode
 from spacegod_env.flight.instruments import PILOT
-from spacegod_env.flight.motion import Pull, fly
+from spacegod_env.flight.motion import Pull, fly, pay_for
 from spacegod_env.flight.propellant import Tank, full_delta_v, laden
 from spacegod_env.flight.rcs import Jets, Magazine, Rcs, fire_jets
 from spacegod_env.flight.state import Body, Helm, Hull
@@ -39,7 +39,7 @@ class Rig:
 
     @property
     def haulers(self) -> bool:
-        return self.law == "assist" and bool(self.formation.uses(Hauling).any())
+        return self.law != "drag" and bool(self.formation.uses(Hauling).any())
 
     @property
     def tables(self) -> tuple[type, ...]:
@@ -49,7 +49,7 @@ class Rig:
 
     @property
     def controls(self) -> dict[str, type]:
-        carried = {"helm": True, "telegraph": self.telegraph, "docking": self.haulers}
+        carried = {"helm": True, "telegraph": self.telegraph, "docking": self.haulers and self.law == "assist"}
         carried |= {"rcs": self.rcs, "cruise": self.cruise}
         return {name: system for name, system in Orders.__annotations__.items() if carried[name]}
 
@@ -98,6 +98,9 @@ def operate(
     body, magazine, pull = craft.body, craft.magazine, gravity
     if magazine is not None:
         magazine, push = fire_jets(magazine, orders.rcs, figures(Rcs, params), PILOT.period)
+        if body.spent is not None:
+            push, spent = pay_for(push, body.spent, full_delta_v(params), PILOT.period)
+            body = replace(body, spent=spent)
         pull = _with_jets(gravity, body.attitude.axes().to_world(push))
     if rig.law == "drag":
         body = fly_with_drag(body, orders.helm, figures(Drag, params), PILOT.ticks, pull=pull)

@@ -64,7 +64,10 @@ def _built(row: Mapping[str, Any]) -> ShipClass:
         given["arm"] = checked("length", given["length"], tunables["length"]) / 2
     if missing := [name for name in tunables if name not in given]:
         raise SpaceGodError(f'give {", ".join(missing)}, or take them from a class, as in like = "fighter"')
-    return ShipClass(family, {name: float(checked(name, given[name], entry)) for name, entry in tunables.items()})
+    figures = {name: float(checked(name, given[name], entry)) for name, entry in tunables.items()}
+    if figures["arm"] < 0.999 * figures["length"] / 2:
+        raise SpaceGodError("arm must be at least half the length")
+    return ShipClass(family, figures)
 
 
 def _from_sections(tables: object, lost: object) -> dict[str, float]:
@@ -75,5 +78,7 @@ def _from_sections(tables: object, lost: object) -> dict[str, float]:
     if len(tables) > MOST_SECTIONS:
         raise SpaceGodError(f"a hull has at most {MOST_SECTIONS:,} sections, not {len(tables):,}")
     sections = [Section.parse(table, f"section {number}") for number, table in enumerate(tables, 1)]
+    if len({plain(section.name) for section in sections}) < len(sections):
+        raise SpaceGodError("each section needs a name of its own")
     gone = {look_up("section", name, {section.name: plain(section.name) for section in sections}) for name in lost}
     return figures_of([section for section in sections if plain(section.name) not in gone])

@@ -11,20 +11,23 @@ from spacegod_env.core.scenarios import Options
 from spacegod_env.flight.rcs import G
 
 STRENGTH = 8 * G  # m/s² that the furthest section survives
+TRIM = 0.25  # share of the flight computers' twist that may go to holding an off-centre burn straight
+QUICKEST_TURN = 8.0  # rad/s
 
-Triple = tuple[float, float, float]
-Metres = Annotated[float, Field(gt=0, le=20_000)]
+Metres = Annotated[float, Field(ge=0.01, le=20_000)]
+Place = Annotated[float, Field(ge=-20_000, le=20_000)]
+Newtons = Annotated[float, Field(ge=-1e13, le=1e13)]
 
 
 class Section(Options):
     """A box, in the hull's own axes: x forward, y right, z down."""
 
     name: str
-    at: Triple  # m, its centre
+    at: tuple[Place, Place, Place]  # m, its centre
     size: tuple[Metres, Metres, Metres]
-    density: float = Field(200.0, gt=0, le=25_000)  # kg/m³; a section weighs its box
-    thrust: Triple = (0.0, 0.0, 0.0)  # N that its thruster can put on the hull
-    torque: float = Field(0.0, ge=0)  # N m that its flight computer can twist
+    density: float = Field(200.0, ge=0.1, le=25_000)  # kg/m³; a section weighs its box
+    thrust: tuple[Newtons, Newtons, Newtons] = (0.0, 0.0, 0.0)  # N that its thruster can put on the hull
+    torque: float = Field(0.0, ge=0, le=1e18)  # N m that its flight computer can twist
 
 
 def figures_of(sections: Sequence[Section]) -> dict[str, float]:
@@ -38,14 +41,17 @@ def figures_of(sections: Sequence[Section]) -> dict[str, float]:
     inertia = spread.sum() - spread
     arm = (np.abs(at) + size / 2).max()
     extent = (at + size / 2).max(axis=0) - (at - size / 2).min(axis=0)
-    torque = min(sum(section.torque for section in sections), STRENGTH / arm * inertia[1:].min())
+    twist = sum(section.torque for section in sections)
+    torque = min(twist, STRENGTH / arm * inertia[1:].min())
     # The peak of a flip that speeds up for one quarter turn and brakes for the other.
-    turn_rate = max(np.sqrt(np.pi * torque / inertia[1:].max()), 0.01)
-    sideways = [balanced_thrust(at, thrust, axis, sign) for axis in (1, 2) for sign in (1, -1)]
+    turn_rate = np.clip(np.sqrt(np.pi * torque / inertia[1:].max()), 0.01, QUICKEST_TURN)
+    ahead, astern, *sideways = (
+        balanced_thrust(at, thrust, axis, sign, TRIM * twist) for axis in range(3) for sign in (1, -1)
+    )
     built = {
         "mass": masses.sum(),
-        "main_thrust": balanced_thrust(at, thrust, 0, 1),
-        "retro_thrust": balanced_thrust(at, thrust, 0, -1),
+        "main_thrust": ahead,
+        "retro_thrust": astern,
         "side_thrust": min(sideways),
         "torque": torque,
         **dict(zip(("roll_inertia", "pitch_inertia", "yaw_inertia"), inertia, strict=True)),
@@ -58,14 +64,21 @@ def figures_of(sections: Sequence[Section]) -> dict[str, float]:
     return {name: float(value) for name, value in built.items()}
 
 
-def balanced_thrust(at: np.ndarray, thrust: np.ndarray, axis: int, sign: int) -> float:
-    """The hardest push along an axis that passes through the centre of mass, and so flies straight."""
+def balanced_thrust(at: np.ndarray, thrust: np.ndarray, axis: int, sign: int, trim: float) -> float:
+    """The hardest push along an axis whose torque about the centre of mass is within `trim`, so it flies straight."""
     from scipy.optimize import linprog
 
     scale = np.abs(thrust).max()
     if not scale:
         return 0.0
     forces = thrust / scale
-    unwanted = np.hstack([np.delete(forces, axis, axis=1), np.cross(at, forces)]).T
-    best = linprog(-sign * forces[:, axis], A_eq=unwanted, b_eq=np.zeros(len(unwanted)), bounds=(0, 1))
+    across, torques = np.delete(forces, axis, axis=1).T, np.cross(at, forces).T
+    best = linprog(
+        -sign * forces[:, axis],
+        np.vstack([torques, -torques]),
+        np.full(6, trim / scale),
+        across,
+        np.zeros(2),
+        bounds=(0, 1),
+    )
     return float(abs(best.fun) * scale)

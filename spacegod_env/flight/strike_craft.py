@@ -9,7 +9,7 @@ from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.vectors import lerp
 from spacegod_env.flight.families import Assist, Handling, newtonian, register_family
-from spacegod_env.flight.state import HARDEST_PUSH, Body, Helm, Hull
+from spacegod_env.flight.state import Body, Helm, Hull
 
 SETTLED = 3.0  # time constants in which an ease comes within 5%
 
@@ -61,21 +61,24 @@ def steady(body: Body, hull: Hull, handling: Steady, helm: Helm, drive: Array) -
 @pytree
 class Hefty(Handling):
     turn_cap: Array = tunable("share of the hull's turn rate that assist allows", "", 0.05, 1)
+    surge: Array = tunable("assist's hardest push, as a multiple of the main drive", "", 1, 100)
     settle: Array = tunable("time to come within 5% of a new velocity", "s", 0.1, 10)
     boost_bleed: Array = tunable("time to shed the speed of a boost", "s", 0.1, 30)
 
 
-@register_family("heavy_fighter", Hefty, strafe=0.45, reverse=0.25, turn_cap=0.7, settle=0.5, boost_bleed=2.0)
+@register_family(
+    "heavy_fighter", Hefty, strafe=0.45, reverse=0.25, turn_cap=0.7, surge=45.0, settle=0.5, boost_bleed=2.0
+)
 def hefty(body: Body, hull: Hull, handling: Hefty, helm: Helm, drive: Array) -> Assist:
     """A flat turn, and a short ease to any velocity in place of a thrust-limited push."""
     assist = newtonian(body, hull, handling, helm, drive)
-    unlimited = jnp.full_like(assist.ahead, 4 * HARDEST_PUSH)
+    hardest = assist.ahead * handling.surge
     bleeding = (drive == 1) & (body.attitude.axes().forward.dot(body.velocity) > 1.01 * hull.top_speed)
     return replace(
         assist,
-        ahead=unlimited,
-        astern=unlimited,
-        across=unlimited,
+        ahead=hardest,
+        astern=hardest,
+        across=hardest,
         turn_rate=hull.turn_rate * handling.turn_cap,
         ease_along=jnp.where(bleeding, handling.boost_bleed, handling.settle) / SETTLED,
         ease_across=handling.settle / SETTLED,

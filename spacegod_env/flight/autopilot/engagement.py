@@ -1,6 +1,7 @@
 """Engaging a verb, handing the hull back, and forecasting the flight."""
 
 from dataclasses import replace
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,16 +11,18 @@ from spacegod_env.core.fields import absent, button, reading
 from spacegod_env.core.params import Params
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.vectors import Vec3
+from spacegod_env.flight import capitals
 from spacegod_env.flight.autopilot import verbs
 from spacegod_env.flight.autopilot.hands import hands_off
 from spacegod_env.flight.gravity import FADE_TO
 from spacegod_env.flight.instruments import PILOT
-from spacegod_env.flight.panel import Panel, Scene, read_panel
+from spacegod_env.flight.panel import Panel, Scene, gap_to, read_panel
 from spacegod_env.flight.rig import Craft, Orders, Rig, operate
 
 OFF, GOTO, STOP, ORBIT = range(4)
 A_BURN = 0.1  # of a lever's travel
 FORECAST_SECONDS = 30.0
+APPROACH = 3000.0  # m from a mark within which a hauler may use its docking mode
 
 
 @pytree
@@ -36,7 +39,7 @@ class Engagement:
     held: Array  # (slots, envs) int32 the verb whose button is down; only a fresh press counts
     braking: Array  # (slots, envs) GOTO has flipped
     radius: Array  # (slots, envs) m of ORBIT's ring
-    refused: Array  # (slots, envs) the last verb asked for was beyond the hull
+    refused: Array  # (slots, envs) the last verb asked for was beyond the hull, or asked for in mid-burn
 
 
 @pytree
@@ -65,6 +68,8 @@ def command(engagement: Engagement, buttons: Verbs, pilot: Orders, panel: Panel)
     verb = engagement.verb
     verb = jnp.where(((verb == GOTO) & arrived) | ((verb == STOP) & at_rest), OFF, verb)
     orders = select(verb == ORBIT, verbs.orbit(panel, engagement.radius), select(verb == STOP, stopping, going))
+    # Or a capital would be handed back at rest with its engines still rung up.
+    orders = replace(orders, telegraph=capitals.TelegraphOrder(capitals.STOP - panel.telegraph.step))
     return replace(engagement, verb=verb, braking=braking & (verb == GOTO)), select(verb == OFF, pilot, orders)
 
 
@@ -81,7 +86,7 @@ def _switched(engagement: Engagement, buttons: Verbs, pilot: Orders, panel: Pane
         held=held,
         braking=engagement.braking & ~pressed,
         radius=jnp.where(pressed, jnp.clip(panel.sky.distance, *verbs.stable_band(panel)), engagement.radius),
-        refused=impossible | (engagement.refused & ~pressed),
+        refused=impossible | jnp.where(pressed, taken_back & (verb != OFF), engagement.refused),
     )
 
 
@@ -101,19 +106,37 @@ def drifted(scene: Scene) -> Scene:
     return replace(scene, mark=replace(mark, position=mark.position + mark.velocity * PILOT.period))
 
 
+def pilot_or_autopilot(
+    craft: Craft, engagement: Engagement | None, buttons: Verbs, orders: Orders, rig: Rig, params: Params, scene: Scene
+) -> tuple[Craft, Engagement | None, Orders]:
+    """One decision's flight through a scene. Also returns the orders that flew it."""
+    if engagement is not None:
+        engagement, orders = command(engagement, buttons, orders, read_panel(craft, rig, params, scene))
+    near = False if scene.mark is None else gap_to(craft.body, params["arm"], scene.mark) < APPROACH
+    return (
+        operate(craft, orders, rig, params, None if scene.well is None else scene.well.pull, near),
+        engagement,
+        orders,
+    )
+
+
 def forecast(
-    craft: Craft, engagement: Engagement, rig: Rig, params: Params, scene: Scene, seconds: float = FORECAST_SECONDS
+    craft: Craft,
+    engagement: Engagement | None,
+    rig: Rig,
+    params: Params,
+    scene: Scene,
+    seconds: float = FORECAST_SECONDS,
 ) -> Vec3:
     """Where the hull will be after each decision, (decisions, slots, envs), if the pilot leaves it adrift.
 
     It is the flight itself, flown ahead. Like the verbs, it routes round nothing.
     """
 
-    def decide(now: tuple[Craft, Engagement, Scene], _: None) -> tuple[tuple[Craft, Engagement, Scene], Vec3]:
+    def decide(now: Any, _: None) -> tuple[Any, Vec3]:
         craft, engagement, scene = now
-        panel = read_panel(craft, rig, params, scene)
-        engagement, orders = command(engagement, absent(Verbs, craft.body.boost), hands_off(panel), panel)
-        craft = operate(craft, orders, rig, params, None if scene.well is None else scene.well.pull)
+        buttons, adrift = absent(Verbs, craft.body.boost), hands_off(read_panel(craft, rig, params, scene))
+        craft, engagement, _orders = pilot_or_autopilot(craft, engagement, buttons, adrift, rig, params, scene)
         return (craft, engagement, drifted(scene)), craft.body.position
 
     return jax.lax.scan(decide, (craft, engagement, scene), length=round(seconds / PILOT.period))[1]

@@ -10,10 +10,10 @@ from jax import Array
 
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
-from spacegod_env.core.fields import Layout
+from spacegod_env.core.fields import Layout, reading
 from spacegod_env.core.params import Params, check_order, figures, tunable
 from spacegod_env.core.pytrees import pytree
-from spacegod_env.core.vectors import Vec3, lerp
+from spacegod_env.core.vectors import Axes, Vec3, lerp
 from spacegod_env.flight.autopilot.verbs import BRAKING, goto
 from spacegod_env.flight.collisions import Shape, bump, pinned_sphere
 from spacegod_env.flight.instruments import PILOT
@@ -23,14 +23,13 @@ from spacegod_env.flight.state import Body
 from spacegod_env.flight.tasks.trial import Pace, Script, Trial, Trip, adrift
 
 LOST = 4.0  # times the greatest starting gap
-LATCH_GAP, LATCH_SPEED = 20.0, 3.0
 
 
 @pytree
 class Port:
     station_radius: Array = tunable("radius of the station", "m", 1, 20_000)
     station_drift: Array = tunable("its greatest speed", "m/s", 0, 1000)
-    latch_gap: Array = tunable("gap from hull to station within which the latch holds", "m", 1, 1000)
+    latch_gap: Array = tunable("gap within which the latch holds", "m", 1, 1000)
     latch_speed: Array = tunable("relative speed under which it does", "m/s", 0.1, 100)
     start_near: Array = tunable("least gap at the start", "m", 50, 200_000)
     start_far: Array = tunable("greatest gap at the start", "m", 50, 200_000)
@@ -43,11 +42,17 @@ class Station:
     velocity: Vec3
 
 
+@pytree
+class Latch:
+    gap: Array = reading("gap within which it holds", "m", scale=20, low=0, high=50)
+    speed: Array = reading("relative speed under which it does", "m/s", scale=3, low=0, high=40)
+
+
 @dataclass(frozen=True)
 class Dock(Trial):
     weights = {"result": 1.0, "progress": 2.0, "merit": 1.0}  # noqa: RUF012 (a ClassVar of Trial)
     setting = (Port,)
-    sights = {"mark": Mark}  # noqa: RUF012
+    sights = {"mark": Mark, "latch": Latch}  # noqa: RUF012
 
     def laid_out(self, pace: Pace) -> dict[str, float]:
         near = max(800.0, pace.length)
@@ -55,8 +60,8 @@ class Dock(Trial):
         return {
             "station_radius": max(150.0, pace.length / 2),
             "station_drift": speed / 4,
-            "latch_gap": LATCH_GAP,
-            "latch_speed": LATCH_SPEED,
+            "latch_gap": 20.0,
+            "latch_speed": 3.0,
             "start_near": near,
             "start_far": 2 * near,
             "start_speed": speed,
@@ -98,6 +103,9 @@ class Dock(Trial):
         left = jnp.maximum(gap / port.latch_gap, 0.0) + 0.5 * speed / port.latch_speed
         return jnp.maximum(1 - jnp.log1p(left) / jnp.log1p(2 * LOST * port.start_far / port.latch_gap), 0.0)
 
+    def sighted(self, trip: Trip, panel: Panel, axes: Axes, params: Params) -> dict[str, object]:
+        return {"latch": Latch(*(params[name] + 0 * trip.seconds for name in ("latch_gap", "latch_speed")))}
+
     def merit(self, trip: Trip, params: Params) -> Array:
         """A half for half a minute."""
         return 30 / (30 + trip.seconds)
@@ -111,5 +119,6 @@ def _approach(station: Station, body: Body, params: Params) -> tuple[Array, Arra
 
 def _dock(layout: Layout, observation: Array, skill: Array, braking: Array) -> tuple[Orders, Array]:
     """The autopilot's GOTO, to half the latch's reach. A rookie keeps more of its drive in reserve."""
-    orders, braking, _ = goto(layout.read_all(Panel, observation), braking, LATCH_GAP / 2, lerp(0.3, BRAKING, skill))
+    panel, latch = layout.read_all(Panel, observation), layout.read("latch", Latch, observation)
+    orders, braking, _ = goto(panel, braking, latch.gap / 2, lerp(0.3, BRAKING, skill))
     return orders, braking

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import ceil, pi
+from math import ceil, pi, sqrt
 from typing import Any, ClassVar, Self
 
 import jax
@@ -22,13 +22,19 @@ from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.task import Standing
 from spacegod_env.core.vectors import Axes, Quat, Vec3
-from spacegod_env.flight.autopilot.engagement import AutopilotStatus, Engagement, Verbs, command, disengaged, status
+from spacegod_env.flight.autopilot.engagement import (
+    AutopilotStatus,
+    Engagement,
+    Verbs,
+    disengaged,
+    forecast,
+    pilot_or_autopilot,
+    status,
+)
 from spacegod_env.flight.instruments import PILOT, Track, track
-from spacegod_env.flight.panel import Panel, Scene, gap_to, read_panel, readings
-from spacegod_env.flight.rig import Craft, Orders, Rig, operate, take_in_hand
+from spacegod_env.flight.panel import Panel, Scene, read_panel, readings
+from spacegod_env.flight.rig import Craft, Orders, Rig, take_in_hand
 from spacegod_env.flight.state import Body, check_thrust
-
-APPROACH = 3000.0  # m from a mark within which a hauler may use its docking mode
 
 
 @pytree
@@ -48,25 +54,33 @@ class Pace:
     top_speed: float
     thrust: float  # m/s²
     turn_rate: float
+    spin_up: float  # rad/s²
     length: float
     beam: float
 
     @staticmethod
     def of(ships: Sequence[Mapping[str, float]], law: str) -> "Pace":
-        def able(ship: Mapping[str, float]) -> tuple[float, float, float]:
+        def able(ship: Mapping[str, float]) -> tuple[float, ...]:
             if law == "drag":
                 thrust = ship["drag_thrust"]
-                return thrust / ship["linear_drag"], thrust, ship["drag_turn"] / ship["angular_drag"]
-            return ship["top_speed"], ship["main_thrust"] / (ship["mass"] + ship.get("cargo", 0)), ship["turn_rate"]
+                return thrust / ship["linear_drag"], thrust, ship["drag_turn"] / ship["angular_drag"], ship["drag_turn"]
+            heavier = 1 + ship.get("cargo", 0) / ship["mass"]
+            spin_up = ship["torque"] / max(ship["pitch_inertia"], ship["yaw_inertia"]) / heavier
+            turn_rate = min(ship["turn_rate"] / sqrt(heavier), sqrt(pi * spin_up))
+            return ship["top_speed"], ship["main_thrust"] / ship["mass"] / heavier, turn_rate, spin_up
 
-        top_speed, thrust, turn_rate = map(min, zip(*map(able, ships), strict=True))
-        if thrust < 0.1 or any(ship.get("torque") == 0 for ship in ships):
-            raise SpaceGodError("this task needs a hull that can turn, with a main drive of at least 0.1 m/s²")
-        return Pace(top_speed, thrust, turn_rate, *(max(ship[size] for ship in ships) for size in ("length", "beam")))
+        top_speed, thrust, turn_rate, spin_up = map(min, zip(*map(able, ships), strict=True))
+        if thrust < 0.1 or spin_up < 1e-3:
+            raise SpaceGodError(
+                f"this task needs a spin-up of 0.001 rad/s² or more, not {spin_up:.2g}, and at least 0.1 m/s² "
+                f"of main drive balanced through its centre of mass, not {thrust:.2g}"
+            )
+        length, beam = (max(ship[size] for ship in ships) for size in ("length", "beam"))
+        return Pace(top_speed, thrust, turn_rate, spin_up, length, beam)
 
     @property
     def flip(self) -> float:
-        return pi / self.turn_rate
+        return pi / self.turn_rate + self.turn_rate / self.spin_up
 
 
 @dataclass(frozen=True)
@@ -154,12 +168,8 @@ class Trial(ABC):
 
     def play(self, world: Trip, orders: Sequence[Array], params: Params) -> Trip:
         scene, before, flying = self.scene(world.goal, params), world.craft.body, world.outcome == 0
-        autopilot, given = world.autopilot, self.seat.action.read_all(Orders, orders)
-        if autopilot is not None:
-            buttons = self.seat.action.read("autopilot", Verbs, orders)
-            autopilot, given = command(autopilot, buttons, given, read_panel(world.craft, self.rig, params, scene))
-        near = False if scene.mark is None else gap_to(before, params["arm"], scene.mark) < APPROACH
-        craft = operate(world.craft, given, self.rig, params, None if scene.well is None else scene.well.pull, near)
+        buttons, given = self.seat.action.read("autopilot", Verbs, orders), self.seat.action.read_all(Orders, orders)
+        craft, autopilot, _ = pilot_or_autopilot(world.craft, world.autopilot, buttons, given, self.rig, params, scene)
         body, goal, succeeded, failed = self.judge(world.goal, before, craft.body, params)
         outcome = jnp.where(flying, jnp.where(failed, -1.0, succeeded.astype(jnp.float32)), world.outcome)
         # A failure always ends at 0 and a success at 1, so the manner of either pays nothing.
@@ -187,6 +197,10 @@ class Trial(ABC):
             "progress": after.progress - before.progress,
             "merit": jnp.where(after.outcome > 0, self.merit(after, params), 0.0),
         }
+
+    def forecast(self, world: Trip, params: Params) -> Vec3:
+        """Each hull's position after each decision of the next 30 s, under its verb or adrift."""
+        return forecast(world.craft, world.autopilot, self.rig, params, self.scene(world.goal, params))
 
     def measured(self, world: Trip) -> Array:
         return world.seconds
