@@ -25,7 +25,7 @@ JOUST = cos(radians(30))  # the target's nose is this near its line to us
 SWING_WIDE = 0.7  # tangent of the angle off the line of sight
 SWING_UNTIL = 1100.0  # m; nearer than this it slides round with its guns on
 
-EDGE_MARGIN = (30.0, 300.0)  # m that it keeps in hand, if it never sidesteps and if it does so flat out
+EDGE_MARGIN = (30.0, 450.0)  # m that it keeps in hand, if it never sidesteps and if it does so flat out
 
 FIRING_ARC = radians(1.0)  # it fires with its aim within this of the target's outline
 TOO_HOT = 0.88
