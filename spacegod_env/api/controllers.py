@@ -9,7 +9,7 @@ from typing import Protocol
 import jax
 import numpy as np
 
-from spacegod_env.core.controllers import Controller, Idle, OneOf, Random
+from spacegod_env.core.controllers import Controller, Idle, OneOf, Random, Styled
 from spacegod_env.core.errors import SpaceGodError, plain, unknown
 from spacegod_env.core.task import Task
 
@@ -36,7 +36,12 @@ def sources() -> list[Source]:
 
 
 def controller_names() -> list[str]:
-    return ["scripted:S (S from 0 to 1)", *BUILT_IN, *(name for source in sources() for name in source.names)]
+    return [
+        "scripted:S (S from 0 to 1)",
+        "scripted:S:STYLE",
+        *BUILT_IN,
+        *(name for source in sources() for name in source.names),
+    ]
 
 
 def find_controller(choice: object, task: Task) -> Controller:
@@ -49,7 +54,7 @@ def find_controller(choice: object, task: Task) -> Controller:
     if isinstance(choice, str):
         kind, colon, skill = name.partition(":")
         if plain(kind) == "scripted" and colon:
-            return task.doctrine(_skill(skill))
+            return _scripted(task, *skill.split(":", 1))
         if plain(name) in BUILT_IN:
             return BUILT_IN[plain(name)](task)
     for source in sources():
@@ -64,6 +69,15 @@ def fingerprint(tree: object) -> str:
     for leaf in jax.tree.leaves(tree):
         digest.update(np.asarray(leaf).tobytes())
     return digest.hexdigest()[:16]
+
+
+def _scripted(task: Task, skill: str, style: str | None = None) -> Controller:
+    controller = task.doctrine(_skill(skill))
+    if style is None:
+        return controller
+    if not isinstance(controller, Styled):
+        raise SpaceGodError(f"this task's script has no styles; write scripted:{skill}")
+    return controller.in_style(style)
 
 
 def _skill(text: str) -> float:

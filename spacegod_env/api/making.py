@@ -1,6 +1,6 @@
 """From a task's name and options to a batch that is ready to run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -30,13 +30,7 @@ def make(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
 
 def make_one_seat(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
     """The same, where the caller holds only the first seat and a rookie fills any other."""
-    return build(one_seat(scenario_for(task, options)), num_envs)
-
-
-def one_seat(scenario: Scenario) -> Scenario:
-    options = ["opponent"] * (len(set(scenario.rules().teams)) > 1) + ["allies"]
-    unfilled = [option for option in options if getattr(scenario, option) is None]
-    return scenario.model_copy(update=dict.fromkeys(unfilled, DEFAULT_CONTROLLER))
+    return build(scenario_for(task, options), num_envs, filled=("opponent", "allies"))
 
 
 def scenario_for(task: str, options: Mapping[str, Any]) -> Scenario:
@@ -44,11 +38,12 @@ def scenario_for(task: str, options: Mapping[str, Any]) -> Scenario:
     return found.scenario.given(options, found.id)
 
 
-def build(scenario: Scenario, num_envs: int) -> BatchedTask:
+def build(scenario: Scenario, num_envs: int, filled: Collection[str] = ()) -> BatchedTask:
+    """A rookie takes the seats of each option in `filled` that the scenario leaves unset."""
     if not isinstance(num_envs, Integral) or num_envs < 1:
         raise SpaceGodError(f"num_envs must be a whole number, at least 1, not {num_envs!r}")
     rules = scenario.rules()
-    crews = _crews(scenario, rules)
+    crews = _crews(scenario, rules, filled)
     crewed = {seat for crew in crews.values() for seat in crew.seats}
     skills = {
         f"{option}_skill": np.full(1, crew.controller.skill, np.float32)
@@ -71,11 +66,11 @@ def build(scenario: Scenario, num_envs: int) -> BatchedTask:
     return replace(one, num_envs=int(num_envs), params=one.revised(params, scenario.params))
 
 
-def _crews(scenario: Scenario, rules: Task) -> dict[str, Crew]:
+def _crews(scenario: Scenario, rules: Task, filled: Collection[str]) -> dict[str, Crew]:
     crews = {}
     for option, on_first_side in ("opponent", False), ("allies", True):
-        if (choice := getattr(scenario, option)) is not None:
-            controller = find_controller(choice, rules)
+        if (choice := getattr(scenario, option)) is not None or option in filled:
+            controller = find_controller(DEFAULT_CONTROLLER if choice is None else choice, rules)
             sides = list(enumerate(rules.teams))[1:]
             if seats := tuple(seat for seat, team in sides if (team == rules.teams[0]) == on_first_side):
                 crews[option] = Crew(controller, rules.seat, seats)

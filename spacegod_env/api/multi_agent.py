@@ -30,7 +30,7 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
         if (limit := options.pop("max_cycles", None)) is not None:
             options["max_steps"] = limit
         batch = make(task, 1, **options)
-        self._runner = Runner(batch, AutoresetMode.DISABLED, wanted(reward_terms, "global_state"))
+        self._runner = Runner(batch, AutoresetMode.DISABLED, wanted(reward_terms, "global_state", "alive"))
         self._global_state: np.ndarray | None = None
         teams = batch.rules.teams
         self.possible_agents = [f"{SIDES[teams[seat]]}_{teams[:seat].count(teams[seat])}" for seat in batch.seats]
@@ -60,8 +60,9 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
         step = self._runner.reset(seed)
-        self.agents, self._global_state = list(self.possible_agents), step.global_state[0]
-        return dict(zip(self.agents, step.observation[0], strict=True)), {agent: {} for agent in self.agents}
+        seen = {agent: step.observation[0, seat] for agent, seat in self._seats.items() if step.alive[0, seat]}
+        self.agents, self._global_state = list(seen), step.global_state[0]
+        return seen, {agent: {} for agent in seen}
 
     def step(
         self, actions: dict[str, np.ndarray]

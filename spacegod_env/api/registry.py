@@ -8,7 +8,7 @@ import pettingzoo
 
 from spacegod_env.core.errors import plain, unknown
 from spacegod_env.core.scenarios import Scenario
-from spacegod_env.dogfight.scenarios import DuelScenario
+from spacegod_env.dogfight.tasks.scenarios import DuelScenario, FurballScenario, HuntedScenario
 from spacegod_env.flight.tasks.scenarios import DockScenario, OrbitScenario, RaceScenario
 
 
@@ -53,6 +53,8 @@ def find_task(name: str) -> Registration:
 
 
 register("SpaceGod/Duel-v0", DuelScenario)
+register("SpaceGod/Furball-v0", FurballScenario)
+register("SpaceGod/Hunted-v0", HuntedScenario)
 register("SpaceGod/Race-v0", RaceScenario)
 register("SpaceGod/Dock-v0", DockScenario)
 register("SpaceGod/Orbit-v0", OrbitScenario)

@@ -19,6 +19,7 @@ from spacegod_env.core.dice import Dice, seed_words
 from spacegod_env.core.driver import BatchedTask, State, Step
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.pytrees import select
+from spacegod_env.core.task import Continuing
 
 EVERYTHING = tuple(member.name for member in fields(Step))
 ESSENTIALS = ("observation", "reward", "terminated", "truncated", "done", "outcome")
@@ -63,11 +64,13 @@ class Runner:
     def reset(self, seeds: Seeds = None, which: np.ndarray | None = None) -> Any:
         """Start the environments in `which`, or all. Environment i of seed s is environment 0 of seed s + i."""
         task = self._constants()
-        dice = self._dice(seeds)
-        if which is None:
+        dice, seeded = self._dice(seeds)
+        carries_over = isinstance(self.task.rules, Continuing) and self._state is not None and not seeded.all()
+        if which is None and not carries_over:
             self._state, report = _begin(task, dice, self._wanted)
         else:
-            self._state, report = _restart(task, self._running(), dice, which, self._wanted)
+            which = np.ones_like(seeded) if which is None else which
+            self._state, report = _restart(task, self._running(), dice, which, seeded, self._wanted)
         return report.unpack(self._convert)
 
     def step(self, actions: np.ndarray | Array) -> Any:
@@ -92,7 +95,8 @@ class Runner:
             self._packed_task = pack(jax.device_put(self.task, device))
         return self._packed_task
 
-    def _dice(self, seeds: Seeds) -> Dice:
+    def _dice(self, seeds: Seeds) -> tuple[Dice, np.ndarray]:
+        """Each environment's dice, and whether it was given a seed."""
         envs = self.task.num_envs
         if isinstance(seeds, int | np.integer):
             seeds = range(int(seeds), int(seeds) + envs)
@@ -106,7 +110,7 @@ class Runner:
         for env, seed in enumerate(seeds):
             if seed is not None:
                 words[:, env] = seed_words(seed, "environment")
-        return Dice(*words)
+        return Dice(*words), np.array([seed is not None for seed in seeds])
 
 
 def _opened(task: Packed[BatchedTask], state: Packed[State]) -> tuple[BatchedTask, State]:
@@ -130,12 +134,12 @@ def _begin(task: Packed[BatchedTask], dice: Dice, wanted: tuple[str, ...]) -> tu
     return _closed(task.unpack().begin(dice), wanted)
 
 
-@partial(jax.jit, static_argnums=4)
+@partial(jax.jit, static_argnums=5)
 def _restart(
-    task: Packed[BatchedTask], packed: Packed[State], dice: Dice, which: Array, wanted: tuple[str, ...]
+    task: Packed[BatchedTask], packed: Packed[State], dice: Dice, which: Array, seeded: Array, wanted: tuple[str, ...]
 ) -> tuple[Packed[State], Packed[Step]]:
     batch, state = _opened(task, packed)
-    return _closed(batch.restart(replace(state, dice=select(which, dice, state.dice)), which), wanted)
+    return _closed(batch.restart(replace(state, dice=select(which, dice, state.dice)), which, seeded), wanted)
 
 
 @partial(jax.jit, static_argnums=(3, 4))

@@ -5,6 +5,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from spacegod_env.core.dice import Dice
@@ -33,6 +34,13 @@ class Dialled(Controller, Protocol):
     def skill(self) -> Array | float: ...
 
     def at_skill(self, skill: Array) -> Self: ...
+
+
+@runtime_checkable
+class Styled(Controller, Protocol):
+    """A scripted controller that has styles, as in scripted:1:ranged."""
+
+    def in_style(self, name: str) -> Self: ...
 
 
 @pytree
@@ -91,8 +99,11 @@ def in_seats(values: Array, seats: tuple[int, ...]) -> Array:
 
 def seated(given: Mapping[tuple[int, ...], Array]) -> Array:
     """Several holders' (..., their seats, envs), as one (..., all seats, envs)."""
-    rows = {seat: values[..., row, :] for seats, values in given.items() for row, seat in enumerate(seats)}
-    return jnp.stack([rows[seat] for seat in sorted(rows)], axis=-2)
+    runs = {}
+    for seats, values in given.items():
+        for rows in np.split(np.arange(len(seats)), np.flatnonzero(np.diff(seats) != 1) + 1):
+            runs[seats[rows[0]]] = values[..., rows[0] : rows[-1] + 1, :]
+    return jnp.concatenate([runs[first] for first in sorted(runs)], axis=-2)
 
 
 @pytree
@@ -108,7 +119,7 @@ class Crew:
         return _each_seat(self.controller.start)(dice.deal(f"seats {self.seats}", len(self.seats)).key())
 
     def act(self, memory: Memory, observation: Array, skill: Array | None = None) -> tuple[Array, Memory]:
-        """From (features, seats, envs) to (actions, seats, envs); `skill` is (envs,)."""
+        """From (features, seats, envs) to (actions, seats, envs); `skill` is (envs,) or (seats, envs)."""
         actions = len(self.seat.action)
 
         def one(memory: Memory, observation: Array, skill: Array | None) -> tuple[Array, Memory]:

@@ -21,7 +21,7 @@ from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.rewards import Reward
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced, only_if
-from spacegod_env.core.task import Standing, Task, World
+from spacegod_env.core.task import Casting, Continuing, Standing, Task, World
 
 # A crew on the skill dial takes its skill from the param named after its option.
 SKILLS = {
@@ -89,7 +89,7 @@ class BatchedTask:
 
     def begin(self, dice: Dice) -> tuple[State, Step]:
         """`reset`, from each environment's own dice."""
-        return self._report(self._episode(self.params, dice))
+        return self._report(self._episode(self.params, dice, self.rules.begin(self.params, dice)))
 
     @jax.jit
     def step(self, state: State, actions: ArrayLike) -> tuple[State, Step]:
@@ -120,11 +120,19 @@ class BatchedTask:
         )
 
     @jax.jit
-    def restart(self, state: State, which: ArrayLike) -> tuple[State, Step]:
-        """Start a new episode in the environments marked in `which`, (envs,)."""
+    def restart(self, state: State, which: ArrayLike, afresh: ArrayLike = False) -> tuple[State, Step]:
+        """Start a new episode in the environments marked in `which`, (envs,).
+
+        Where `afresh`, nothing carries over from the last episode, not even a rating.
+        """
 
         def begin_again(episode: State) -> State:
-            return select(which, replace(self._episode(state.next_params, episode.dice), next_params={}), episode)
+            params, dice = state.next_params, episode.dice
+            if isinstance(self.rules, Continuing):
+                world = self.rules.resume(episode.world, afresh, params, dice)
+            else:
+                world = self.rules.begin(params, dice)
+            return select(which, replace(self._episode(params, dice, world), next_params={}), episode)
 
         episode = only_if(jnp.any(which), begin_again, replace(state, next_params={}, sight={}))
         return self._report(replace(episode, next_params=state.next_params))
@@ -155,8 +163,7 @@ class BatchedTask:
     def action_shape(self) -> tuple[int, int, int]:
         return self.num_envs, len(self.seats), len(self.seat.action)
 
-    def _episode(self, params: Params, dice: Dice) -> State:
-        world = self.rules.begin(params, dice)
+    def _episode(self, params: Params, dice: Dice, world: World) -> State:
         return State(
             world=world,
             params=params,
@@ -179,6 +186,8 @@ class BatchedTask:
         given, memory = {self.seats: settings.T}, {}
         for option, crew in self.crews.items():
             skill = state.params.get(f"{option}_skill")
+            if skill is not None and option == "opponent" and isinstance(self.rules, Casting):
+                skill = self.rules.skills(state.world, skill)
             given[crew.seats], memory[option] = crew.act(state.memory[option], state.sight[option], skill)
         return _merge_orders(given, state.standing.alive), memory
 
@@ -189,7 +198,7 @@ class BatchedTask:
         terminated = playing & (now.over | ~now.alive)
         out_of_time = steps >= self.max_steps
         # With all of the caller's seats dead there is nothing left for it to do or earn.
-        abandoned = ~reduce(jnp.logical_or, [now.alive[seat] for seat in self.seats])
+        abandoned = ~in_seats(now.alive, self.seats).any(axis=0)
         now = replace(now, over=now.over | out_of_time | abandoned)
         return select(before.over, before, now), terminated, playing & ~terminated & out_of_time
 

@@ -44,6 +44,14 @@ def button(meaning: str) -> Any:
     return lever(meaning, (-1.0, 1.0))
 
 
+def strongest(*buttons: Array) -> Array:
+    """Which of several buttons is pressed hardest, the first among equals, or -1 for none."""
+    which, hardest = jnp.full(buttons[0].shape, -1, jnp.int32), jnp.zeros_like(buttons[0])
+    for index, setting in enumerate(buttons):
+        which, hardest = jnp.where(setting > hardest, index, which), jnp.maximum(setting, hardest)
+    return which
+
+
 def _parts(name: str, kind: object) -> list[str]:
     return [f"{name}.{axis}" for axis in "xyz"] if kind is Vec3 else [name]
 

@@ -34,13 +34,14 @@ def tunable(meaning: str, unit: str, low: float, high: float) -> Any:
     return field(metadata={"tunable": Tunable(meaning, unit, low, high)})
 
 
-def tunables_of(*tables: type) -> dict[str, Tunable]:
-    return {member.name: member.metadata["tunable"] for table in tables for member in fields(table)}
+def tunables_of(*tables: type, prefix: str = "") -> dict[str, Tunable]:
+    """`prefix` tells apart two uses of one table, such as a missile's figures and a torpedo's."""
+    return {prefix + member.name: member.metadata["tunable"] for table in tables for member in fields(table)}
 
 
-def figures(table: type[T], params: Mapping[str, Array]) -> T:
+def figures(table: type[T], params: Mapping[str, Any], prefix: str = "") -> T:
     """The params that one table declares."""
-    return table(**{name: params[name] for name in tunables_of(table)})
+    return table(**{name: params[prefix + name] for name in tunables_of(table)})
 
 
 def default_params(ships: Sequence[Mapping[str, float]], setting: Mapping[str, float]) -> dict[str, np.ndarray]:

@@ -10,6 +10,7 @@ from jax.typing import ArrayLike
 from spacegod_env.core.fields import Layout
 
 TICK = 1 / 30  # s of physics
+INSTANT = 1e-4  # s; timers this close to zero have run out, whatever float32 made of them
 
 
 @dataclass(frozen=True)

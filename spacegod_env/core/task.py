@@ -5,6 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
@@ -83,11 +84,27 @@ class Task(Protocol):
 
 @runtime_checkable
 class Measured(Protocol):
-    """What a task with only one side adds: a win is a success, and one measure says how good it was."""
+    """What a task for one side adds: a win is a success, and one measure says how good it was."""
 
     @property
     def measure(self) -> str:
         """Its name, with its unit."""
 
-    def measured(self, world: World) -> Array:
+    def measured(self, world: World, params: Params) -> Array:
         """(seats, envs), as it stood when each seat finished."""
+
+
+@runtime_checkable
+class Continuing(Protocol):
+    """A task in which something, such as a rating, outlasts an episode. A seeded reset forgets it."""
+
+    def resume(self, last: World, afresh: ArrayLike, params: Params, dice: Dice) -> World:
+        """`begin`, after the episode that ended in `last`; where `afresh` (envs,), as if there had been none."""
+
+
+@runtime_checkable
+class Casting(Protocol):
+    """A task that draws its opponents' skills."""
+
+    def skills(self, world: World, least: Array) -> Array:
+        """(the other side's seats, envs), given the opponent's own skill (envs,)."""

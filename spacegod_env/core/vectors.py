@@ -56,6 +56,9 @@ class Vec3:
         """The direction; zero for a zero vector."""
         return self * (1.0 / self.length())
 
+    def at_most(self, length: Scalar) -> Vec3:
+        return self * jnp.minimum(length / self.length(), 1.0)
+
     def across(self, direction: Vec3) -> Vec3:
         """The part at right angles to a unit `direction`."""
         return self - direction * self.dot(direction)
@@ -130,6 +133,14 @@ def closest_approach(offset: Vec3, velocity: Vec3, seconds: Scalar) -> Vec3:
     """The shortest that `offset` gets while it changes at `velocity` for `seconds`."""
     when = jnp.clip(-offset.dot(velocity) / (velocity.dot(velocity) + TINY), 0.0, seconds)
     return offset + velocity * when
+
+
+def within_cone(offset: Vec3, axis: Vec3, half_angle: Scalar) -> Array:
+    """Whether `offset` lies within a `half_angle`, of at most a radian, of a unit `axis`."""
+    # The sine by its series, which vectorises.
+    sine = half_angle * (1 - half_angle**2 * (1 / 6 - half_angle**2 / 120))
+    aside = offset.cross(axis)
+    return (offset.dot(axis) > 0) & (aside.dot(aside) < offset.dot(offset) * sine**2)
 
 
 def lerp(start: Scalar, end: Scalar, share: Scalar) -> Array:

@@ -1,1 +1,1 @@
-"""Small-craft combat: guns, shields, the arena, the scripted pilot and the Duel task."""
+"""Small-craft combat: guns, missiles, flares, power and wings, the scripted pilot, and their tasks."""

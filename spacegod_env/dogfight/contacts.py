@@ -1,7 +1,9 @@
 """How another ship appears to a pilot, in the pilot's own frame."""
 
 from dataclasses import replace
+from typing import TypeVar
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -11,6 +13,8 @@ from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Axes, Vec3
 from spacegod_env.dogfight.guns import lead
 from spacegod_env.flight.state import Body
+
+T = TypeVar("T")
 
 
 @pytree
@@ -41,6 +45,39 @@ class Contact:
     radius: Array = reading("its hit radius", "m", scale=20, low=0, high=10)
     hull: Array = reading("share of its hull left", low=0)
     shield: Array = reading("share of its shield left", low=0)
+
+
+@pytree
+class Blip:
+    """A ship that is near, whether or not it is in the sights."""
+
+    present: Array = reading("1 if there is such a ship; otherwise all of its fields are 0", low=0)
+    direction: Vec3 = reading("direction to it")
+    distance: Array = reading("distance to it", "m", scale=1000, low=0, high=20)
+    velocity: Vec3 = reading("its velocity less our own", "m/s", scale=400, low=-20, high=20)
+    facing: Array = reading("cosine of the angle between its nose and its line to us")
+    hull: Array = reading("share of its hull left", low=0)
+
+
+@pytree
+class Odds:
+    friends: Array = reading("share of this side's ships that are alive", low=0)
+    ours: Array = reading("this side's share of all the ships that are alive", low=0)
+    sharing: Array = reading("friends that have the same target", scale=2, low=0, high=4)
+    hunters: Array = reading("foes whose target this ship is", scale=2, low=0, high=4)
+
+
+def only_where(present: Array, system: T) -> T:
+    shown: T = jax.tree.map(lambda value: value * present, system)
+    return shown
+
+
+def blip(own: Trace, axes: Axes, other: Trace, present: Array) -> Blip:
+    offset, drift = fenced(lambda: (other.position - own.position, other.velocity - own.velocity))()
+    distance = fenced(Vec3.length)(offset)
+    direction = offset * (1 / distance)
+    seen = Blip(present, axes.to_own(direction), distance, axes.to_own(drift), -other.nose.dot(direction), other.hull)
+    return only_where(present, seen)
 
 
 @fenced

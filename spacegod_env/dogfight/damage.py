@@ -35,8 +35,10 @@ class Condition:
     shield: Array = reading("share of shield left; 1 for a ship that has none to lose", low=0)
 
 
-def unharmed(armour: Armour) -> Health:
-    return Health(armour.hull, armour.shield, jnp.zeros_like(armour.hull))
+def unharmed(armour: Armour, present: Array | None) -> Health:
+    """A slot that is not `present` has no hull."""
+    share = 1.0 if present is None else present
+    return Health(armour.hull * share, armour.shield * share, jnp.zeros_like(armour.hull))
 
 
 @fenced

@@ -6,7 +6,7 @@ from jax import Array
 from spacegod_env.core.fields import reading
 from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree, select
-from spacegod_env.core.vectors import Vec3
+from spacegod_env.core.vectors import Vec3, within_cone
 
 
 @pytree
@@ -23,6 +23,6 @@ class GimbalStatus:
 
 def train(barrel: Vec3, lead_point: Vec3, gimbal: Gimbal, seconds: float) -> Vec3:
     """The barrel `seconds` later, in the hull's own frame. With nothing in its cone it centres."""
-    direction = lead_point.unit()
-    wanted = select(direction.x > jnp.cos(gimbal.gimbal), direction, Vec3.full(barrel.x.shape, x=1.0))
+    nose = Vec3.full(barrel.x.shape, x=1.0)
+    wanted = select(within_cone(lead_point, nose, gimbal.gimbal), lead_point.unit(), nose)
     return (wanted + (barrel - wanted) * jnp.exp(-seconds / gimbal.gimbal_lag)).unit()

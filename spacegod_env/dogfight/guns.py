@@ -11,12 +11,14 @@ from jax.typing import ArrayLike
 from spacegod_env.core.fields import button, reading
 from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree, select
+from spacegod_env.core.roles import INSTANT
+from spacegod_env.core.sides import NOBODY, Others
 from spacegod_env.core.stages import fenced
-from spacegod_env.core.vectors import Vec3, closest_approach
+from spacegod_env.core.vectors import Vec3
+from spacegod_env.dogfight.hits import Path, first_in_the_way
 from spacegod_env.flight.state import Body
 
 COOL_ENOUGH = 0.5  # heat at which an overheated gun unlocks
-INSTANT = 1e-4  # s; timers this close to zero have run out, whatever float32 made of them
 
 
 @pytree
@@ -67,7 +69,7 @@ class GunStatus(GunHeat):
 def ring_size(reach: ArrayLike, speed: ArrayLike, reload: ArrayLike, period: float) -> int:
     """The most rounds that one gun can have in flight."""
     decisions_in_flight = np.ceil(np.divide(reach, speed) / period)
-    return int(np.ceil(decisions_in_flight * period / np.asarray(reload) - 1e-3).max())
+    return int(np.ceil(decisions_in_flight * period / np.maximum(reload, period) - 1e-3).max())
 
 
 def loaded(shape: tuple[int, ...], ring: int) -> tuple[Breech, Rounds]:
@@ -85,7 +87,7 @@ def lead(offset: Vec3, velocity: Vec3, round_speed: Array) -> Vec3:
 
 
 @fenced
-def pull_trigger(breech: Breech, rounds: Rounds, pulled: Array, gun: Gun, seconds: float) -> tuple[Breech, Array]:
+def pull_trigger(breech: Breech, rounds: Rounds, pulled: Array, gun: Gun, seconds: Array) -> tuple[Breech, Array]:
     """The breech `seconds` later, and the places in the ring (ring, slots, envs) that it fills now."""
     ring = len(rounds.life)
     wanted = pulled & (breech.reloading < INSTANT) & ~breech.overheated
@@ -96,7 +98,7 @@ def pull_trigger(breech: Breech, rounds: Rounds, pulled: Array, gun: Gun, second
     # A held trigger carries the odd part of a decision over, so the rate of fire is the gun's own.
     reloading = jnp.where(fired, breech.reloading + gun.gun_reload, breech.reloading)
     return Breech(
-        reloading=jnp.where(reloading < INSTANT, 0.0, reloading - seconds),
+        reloading=jnp.where(reloading < INSTANT, 0.0, jnp.maximum(reloading - seconds, -gun.gun_reload)),
         heat=jnp.maximum(heat - gun.gun_cooling * seconds, 0.0),
         overheated=(heat >= 1.0) | (breech.overheated & (heat > COOL_ENOUGH)),
         next_round=jnp.where(breech.next_round + fired < ring, breech.next_round + fired, 0),
@@ -111,19 +113,17 @@ def launch(rounds: Rounds, filled: Array, shooter: Body, barrel: Vec3, gun: Gun)
     return select(filled, fresh, rounds)
 
 
-def strike(rounds: Rounds, start: Vec3, end: Vec3, radius: Array, seconds: float) -> tuple[Rounds, Array]:
-    """Fly the rounds past a target that moves from `start` to `end`. Also counts each gun's hits."""
-    hit = _swept_hits(rounds, start, (end - start) * (1 / seconds), radius, seconds)
-    life = jnp.where(hit, 0.0, jnp.maximum(rounds.life - seconds, 0.0))
-    flown = replace(rounds, position=rounds.position + rounds.velocity * seconds, life=life)
-    return flown, jnp.asarray(sum(hit.astype(jnp.float32)))
+def strike(rounds: Rounds, paths: Path, foes: Others, seconds: float) -> tuple[Rounds, Array]:
+    """Fly the rounds for `seconds`. Also returns the slot that each struck, or NOBODY."""
+    victim = _victims(rounds, paths, foes, seconds)
+    life = jnp.where(victim == NOBODY, jnp.maximum(rounds.life - seconds, 0.0), 0.0)
+    return replace(rounds, position=rounds.position + rounds.velocity * seconds, life=life), victim
 
 
 @fenced
-def _swept_hits(rounds: Rounds, position: Vec3, velocity: Vec3, radius: Array, seconds: float) -> Array:
-    # A round covers many hull lengths in a decision, so its whole path counts and not just its ends.
-    miss = closest_approach(rounds.position - position, rounds.velocity - velocity, jnp.minimum(rounds.life, seconds))
-    return (rounds.life >= INSTANT) & (miss.dot(miss) <= radius**2)
+def _victims(rounds: Rounds, paths: Path, foes: Others, seconds: float) -> Array:
+    met = first_in_the_way(rounds.position, rounds.velocity, jnp.minimum(rounds.life, seconds), paths, foes)
+    return jnp.where(rounds.life >= INSTANT, met, NOBODY)
 
 
 def gun_status(breech: Breech, gun: Gun) -> GunStatus:

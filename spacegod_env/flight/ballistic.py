@@ -7,6 +7,7 @@ from jax import Array
 
 from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree
+from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Quat, Vec3
 from spacegod_env.flight.state import Body
 
@@ -23,15 +24,25 @@ def fire_round(launcher: Body, direction: Vec3, ballistics: Ballistics) -> Body:
 
 
 def fly_round(body: Body, target: Body, ballistics: Ballistics, seconds: float) -> Body:
-    """Steer out the miss that would remain if the target held its course."""
-    speed, track = body.velocity.length(), body.velocity.unit()
     offset, drift = target.position - body.position, target.velocity - body.velocity
-    to_go = -offset.dot(drift) / jnp.maximum(drift.dot(drift), 1.0)
-    wanted = (offset + drift * to_go).across(track) * (3 / jnp.maximum(to_go, seconds) ** 2)
-    # Once past the target it flies on, and is lost.
-    push = wanted * jnp.where(to_go > 0, jnp.minimum(ballistics.correction / wanted.length(), 1.0), 0.0)
-    velocity = (body.velocity + push * seconds).unit() * speed
+    velocity = bend_track(body.velocity, offset, drift, ballistics.correction, seconds)
     return _nose_on_track(replace(body, position=body.position + velocity * seconds, velocity=velocity))
+
+
+def time_to_go(offset: Vec3, drift: Vec3) -> Array:
+    """Seconds until a target at `offset`, with the relative velocity `drift`, is nearest."""
+    return -offset.dot(drift) / jnp.maximum(drift.dot(drift), 1.0)
+
+
+@fenced
+def bend_track(velocity: Vec3, offset: Vec3, drift: Vec3, hardest: Array, seconds: float) -> Vec3:
+    """Steer out the miss that would remain if the target held its course. Once past it, fly on."""
+    speed, to_go = fenced(lambda: (velocity.length(), time_to_go(offset, drift)))()
+    # Three times the push that would just do, except at the last, where that would overshoot.
+    haste = jnp.where(to_go > 0, 1 / jnp.maximum(to_go**2 / 3, seconds**2), 0.0)
+    wanted = fenced(Vec3.across)((offset + drift * to_go) * haste, velocity * (1 / speed))
+    bent = fenced(lambda: velocity + wanted.at_most(hardest) * seconds)()
+    return bent * (speed / bent.length())
 
 
 def _nose_on_track(body: Body) -> Body:

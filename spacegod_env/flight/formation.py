@@ -21,14 +21,21 @@ T = TypeVar("T")
 class Formation:
     families: tuple[Family, ...]  # each slot's
 
+    @property
+    def spare(self) -> dict[str, float]:
+        """Handling figures for a slot to carry, unused, where they belong to another slot's family."""
+        return {name: value for family in self.families for name, value in family.defaults}
+
     def uses(self, handling: type) -> np.ndarray:
         """(slots, 1): the slots whose family has this handling table."""
         return np.array([[issubclass(family.handling, handling)] for family in self.families])
 
     def assist(self, body: Body, helm: Helm, drive: Array, params: Params) -> Assist:
         parts, first = [], 0
-        for family, slots in groupby(self.families):
-            rows = slice(first, first := first + len(list(slots)))
+        # Families that differ only in their figures are one run.
+        for _, run in groupby(self.families, key=lambda family: (family.model, family.handling)):
+            family, *others = run
+            rows = slice(first, first := first + 1 + len(others))
             parts.append(_on_rows(family.assist, rows, body, helm, drive, params))
         return parts[0] if len(parts) == 1 else _joined(parts, [part.ahead.shape for part in parts])
 

@@ -122,7 +122,9 @@ def _played(
     if not 1 <= episodes <= MOST_EPISODES:
         raise SpaceGodError(f"episodes must be from 1 to {MOST_EPISODES:,}, not {episodes}")
     scenario = scenario_for(task, options)
-    if scenario.opponent is not None or scenario.allies is not None:
+    # A task such as Hunted brings its own opponents, and they are part of the trial.
+    own_opponents = type(scenario).model_fields["opponent"].default is not None
+    if (scenario.opponent is not None and not own_opponents) or scenario.allies is not None:
         raise SpaceGodError("the controllers of an evaluation fill every seat; leave out opponent and allies")
     use_every_core()
     batch = build(scenario, lanes_for(ceil(episodes / len(choices))))
@@ -143,7 +145,8 @@ def _played(
             {"name": _name(choice), "hash": fingerprint(controller)}
             for choice, controller in zip(choices, controllers, strict=True)
         ],
-        options=scenario.model_dump(exclude={"opponent", "allies"}) | {"max_steps": batch.max_steps},
+        options=scenario.model_dump(exclude={"allies"} if own_opponents else {"opponent", "allies"})
+        | {"max_steps": batch.max_steps},
         versions={name: version(name) for name in ("spacegod-env", "jax")},
         mean_seconds=float(steps.mean() * batch.seat.role.period),
     )

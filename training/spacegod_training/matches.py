@@ -108,7 +108,7 @@ def _stretch(batch: BatchedTask, crews: list[Crew], lanes: Lanes) -> tuple[Lanes
         ]
         settings = seated({crew.seats: action for crew, (action, _) in zip(crews, acts, strict=True)})
         played, step = batch.advance(lanes.state, batch.as_actions(settings.T.reshape(-1, seats, len(settings))))
-        state, fresh = batch.restart(played, step.done)
+        state, fresh = batch.restart(played, step.done, afresh=True)
         ended = jnp.repeat(step.done.reshape(-1, games).T, seats, axis=0)
 
         def forget(memories: list[Memory]) -> list[Memory]:
@@ -120,7 +120,9 @@ def _stretch(batch: BatchedTask, crews: list[Crew], lanes: Lanes) -> tuple[Lanes
         memory = only_if(step.done.any(), forget, [memory for _, memory in acts])
         swapped = jnp.arange(len(step.done)) % games == 1
         outcome = jnp.where(swapped, step.outcome[:, batch.teams.index(games - 1)], step.outcome[:, 0])
-        measure = batch.rules.measured(played.world)[0] if isinstance(batch.rules, Measured) else 0 * outcome
+        measure = (
+            batch.rules.measured(played.world, played.params)[0] if isinstance(batch.rules, Measured) else 0 * outcome
+        )
         ending = jnp.stack([jnp.where(step.done, played.steps, 0.0), outcome, measure])
         return Lanes(state, _by_lane(fresh.observation, games), memory, lanes.dice.next()), ending
 

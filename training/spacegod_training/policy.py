@@ -1,4 +1,4 @@
-"""The actor and the critic, and how the actor explores."""
+"""The actor and the critic, which every seat shares, and how the actor explores."""
 
 from math import log
 
@@ -55,6 +55,7 @@ class Categorical:
 class Policy:
     actor: Network
     critic: Network
+    briefing: Network | None  # what a centralised critic takes from the global state
     log_deviation: Array | None  # (actions,); None when actions are discrete
     seat: Seat = static()
 
@@ -63,9 +64,12 @@ class Policy:
         seat, (actor_key, critic_key) = task.seat, jax.random.split(key)
         body = (len(seat.observation), *recipe.hidden)
         outputs = sum(seat.choices) if task.discrete else len(seat.action)
+        briefed = recipe.briefing if len(task.seats) > 1 else 0
+        overall = len(task.rules.teams) * len(task.rules.overview), briefed
         return Policy(
             actor=Network.untrained(actor_key, (*body, outputs), last_gain=0.01),
-            critic=Network.untrained(critic_key, (*body, 1), last_gain=0.1),
+            critic=Network.untrained(critic_key, (body[0] + briefed, *recipe.hidden, 1), last_gain=0.1),
+            briefing=Network.untrained(jax.random.fold_in(key, 1), overall, last_gain=1.0) if briefed else None,
             log_deviation=None if task.discrete else jnp.full(outputs, log(recipe.exploration), jnp.float32),
             seat=seat,
         )
@@ -76,7 +80,12 @@ class Policy:
             return Categorical(jax.nn.log_softmax(scores_by_action(outputs, self.seat)))
         return Gaussian(outputs, jnp.broadcast_to(self.log_deviation, outputs.shape))
 
-    def value(self, observation: Array) -> Array:
+    def value(self, observation: Array, global_state: Array | None) -> Array:
+        """From (..., seats, features) and (..., global features) to (..., seats)."""
+        if self.briefing is not None and global_state is not None:
+            briefing = jnp.tanh(self.briefing(global_state))[..., None, :]
+            briefing = jnp.broadcast_to(briefing, (*observation.shape[:-1], briefing.shape[-1]))
+            observation = jnp.concatenate([observation, briefing], axis=-1)
         return self.critic(observation)[..., 0]
 
     def pilot(self) -> LearnedPilot:

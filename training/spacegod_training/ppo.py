@@ -1,4 +1,7 @@
-"""PPO with a fading imitation loss. One update, rollout included, is one compiled program."""
+"""PPO with a fading imitation loss. One update, rollout included, is one compiled program.
+
+Several seats share one actor and one critic, and the critic also sees the global state (MAPPO).
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -9,8 +12,8 @@ import optax
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
-from spacegod_env.core.controllers import Crew, Memory
-from spacegod_env.core.driver import BatchedTask, State
+from spacegod_env.core.controllers import Crew, Memory, in_seats
+from spacegod_env.core.driver import BatchedTask, State, Step
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_training.cores import AXIS
 from spacegod_training.policy import Policy
@@ -33,16 +36,19 @@ class Classroom:
     """Split between the devices: every leaf has environments last."""
 
     state: State
-    observation: Array  # (features, envs)
+    observation: Array  # (features, seats, envs)
+    global_state: Array | None  # (features, envs); None unless the critic is centralised
     teacher_memory: Memory
-    earned: Array  # (envs,) reward so far in this episode
+    earned: Array  # (envs,) a seat's mean reward so far in this episode
 
 
 @pytree
 class Lesson:
-    """What the learner saw and did: (rollout, envs, ...)."""
+    """What the learner saw and did: (rollout, envs, seats, ...)."""
 
+    playing: Array  # a seat that is dead or empty teaches nothing
     observation: Array
+    global_state: Array | None  # has no seat axis
     action: Array
     log_probability: Array
     taught: Array | None  # what the teacher would have done
@@ -64,8 +70,12 @@ def begin(recipe: Recipe, task: BatchedTask, teacher: Crew | None, key: Array) -
     memory = None if teacher is None else teacher.start(state.dice)
     return (
         Learner(policy, optimiser(recipe).init(ravel_pytree(policy)[0]), jnp.int32(0)),
-        Classroom(state, step.observation[:, 0].T, memory, jnp.zeros(task.num_envs, jnp.float32)),
+        Classroom(state, *_seen(step, policy), memory, jnp.zeros(task.num_envs, jnp.float32)),
     )
+
+
+def _seen(step: Step, policy: Policy) -> tuple[Array, Array | None]:
+    return step.observation.T, None if policy.briefing is None else step.global_state.T
 
 
 def update(
@@ -75,7 +85,10 @@ def update(
     key = jax.random.fold_in(jax.random.fold_in(key, learner.updates), jax.lax.axis_index(AXIS))
     play_key, learn_key = jax.random.split(key)
     room, lesson, totals = play(task, teacher, learner.policy, room, jax.random.split(play_key, recipe.rollout))
-    values = learner.policy.value(jnp.concatenate([lesson.observation, room.observation.T[None]]))
+    last = jax.tree.map(lambda seen: seen.T[None], (room.observation, room.global_state))
+    values = jnp.concatenate(
+        [learner.policy.value(lesson.observation, lesson.global_state), learner.policy.value(*last)]
+    )
     advantage = advantages(lesson, values, recipe)
     learner, losses = learn(recipe, learner, (lesson, advantage, advantage + values[:-1]), learn_key)
     return learner, room, jax.lax.psum(totals, AXIS) | jax.lax.pmean(losses, AXIS)
@@ -87,22 +100,24 @@ def play(
     def decide(room: Classroom, key: Array) -> tuple[Classroom, Any]:
         choices = policy.choices(room.observation.T)
         action = choices.sample(key)
-        state, step = task.step(room.state, action[:, None])
+        state, step = task.step(room.state, action)
         taught, memory = None, None
         if teacher is not None:
-            settings, memory = teacher.act(room.teacher_memory, room.observation[:, None])
-            taught = task.as_actions(settings[:, 0].T)
+            settings, memory = teacher.act(room.teacher_memory, room.observation)
+            taught = task.as_actions(settings.T)
             memory = select(step.done, teacher.start(state.dice), memory)
         lesson = Lesson(
+            playing=in_seats(room.state.standing.alive, task.seats).T,
             observation=room.observation.T,
+            global_state=None if room.global_state is None else room.global_state.T,
             action=action,
             log_probability=choices.log_probability(action),
             taught=taught,
-            reward=step.reward[:, 0],
-            terminated=step.terminated[:, 0],
-            truncated=step.truncated[:, 0],
+            reward=step.reward,
+            terminated=step.terminated,
+            truncated=step.truncated,
         )
-        earned = room.earned + lesson.reward
+        earned = room.earned + step.reward.mean(axis=1)
         ended = {
             "episodes": 1.0,
             "score": (step.outcome[:, 0] + 1) / 2,
@@ -110,7 +125,7 @@ def play(
             "length": room.state.steps + 1.0,
         }
         totals = {name: jnp.where(step.done, value, 0.0) for name, value in ended.items()}
-        return Classroom(state, step.observation[:, 0].T, memory, jnp.where(step.done, 0.0, earned)), (lesson, totals)
+        return Classroom(state, *_seen(step, policy), memory, jnp.where(step.done, 0.0, earned)), (lesson, totals)
 
     room, (lesson, totals) = jax.lax.scan(decide, room, keys)
     return room, lesson, jax.tree.map(jnp.sum, totals)
@@ -158,13 +173,15 @@ def loss(
     choices = policy.choices(lesson.observation)
     # Bounded, since imitation can move the policy far in one update.
     ratio = jnp.exp(jnp.minimum(choices.log_probability(lesson.action) - lesson.log_probability, 2.0))
-    advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+    share = lesson.playing / jnp.maximum(lesson.playing.sum(), 1)
+    advantage -= (share * advantage).sum()
+    advantage /= jnp.sqrt((share * advantage**2).sum()) + 1e-8
     losses = {
         "policy_loss": -jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - recipe.clip, 1 + recipe.clip) * advantage),
-        "value_loss": (policy.value(lesson.observation) - target) ** 2,
+        "value_loss": (policy.value(lesson.observation, lesson.global_state) - target) ** 2,
         "entropy": choices.entropy(),
-        "imitation_loss": jnp.zeros(()) if lesson.taught is None else choices.distance_from(lesson.taught),
+        "imitation_loss": jnp.zeros_like(share) if lesson.taught is None else choices.distance_from(lesson.taught),
     }
-    losses = jax.tree.map(jnp.mean, losses)
+    losses = {name: (share * each).sum() for name, each in losses.items()}
     total = losses["policy_loss"] + recipe.value_weight * losses["value_loss"]
     return total - recipe.entropy_weight * losses["entropy"] + imitation * losses["imitation_loss"], losses

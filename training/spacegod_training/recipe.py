@@ -18,13 +18,16 @@ class Recipe(Options):
     task: Annotated[str, AfterValidator(lambda name: find_task(name).id)]
     scenario: dict[str, Any] = Field(default_factory=dict, description="the task's options")
     seed: int = 0
-    steps: int = Field(12_000_000, ge=1, le=10**13, description="decisions to learn from")
+    steps: int = Field(12_000_000, ge=1, le=10**13, description="steps to learn from; in each, every seat decides")
     envs: int = Field(960, ge=1, description="environments at once, over all devices")
     rollout: int = Field(32, ge=1, le=4096, description="decisions in each environment between updates")
     epochs: int = Field(1, ge=1, le=100, description="passes over each rollout")
     minibatches: int = Field(16, ge=1, description="gradient steps in each pass; must divide `rollout`")
     hidden: tuple[Annotated[int, Field(ge=1, le=2048)], ...] = Field(
         (64, 64), max_length=8, description="widths of the hidden layers"
+    )
+    briefing: int = Field(
+        32, ge=0, le=2048, description="features of the global state for the critic of several seats; 0 for none"
     )
     learning_rate: float = Field(2e-3, gt=0, le=1, description="Adam's at the start; it falls linearly to 0")
     discount: float = Field(0.99, ge=0, le=1, description="for each decision")

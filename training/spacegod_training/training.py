@@ -16,7 +16,7 @@ from jax.sharding import PartitionSpec
 
 from spacegod_agents.pilot_file import save_pilot
 from spacegod_env.api.controllers import find_controller, fingerprint
-from spacegod_env.api.making import build, one_seat, refuse_past_memory, scenario_for
+from spacegod_env.api.making import build, refuse_past_memory, scenario_for
 from spacegod_env.core.controllers import Crew
 from spacegod_env.core.dice import seeded_key
 from spacegod_env.core.errors import SpaceGodError, plain
@@ -34,10 +34,11 @@ class Trainer:
 
     def __init__(self, recipe: Recipe) -> None:
         use_every_core()
-        scenario = one_seat(scenario_for(recipe.task, recipe.scenario))
-        self.recipe, self.task = recipe, build(scenario, recipe.envs)
+        scenario = scenario_for(recipe.task, recipe.scenario)
+        self.recipe, self.task = recipe, build(scenario, recipe.envs, filled=("opponent",))
         # A lesson is held a few times over, with the critic's activations for all of it.
-        floats = 3 * recipe.rollout * (len(self.task.seat.observation) + max(recipe.hidden, default=0))
+        seats = len(self.task.seats) * (len(self.task.seat.observation) + max(recipe.hidden, default=0))
+        floats = 3 * recipe.rollout * (seats + len(self.task.rules.teams) * len(self.task.rules.overview))
         refuse_past_memory(recipe.envs, each=4 * floats)
         self.teacher = None
         if recipe.teacher is not None and plain(recipe.teacher) != "none":

@@ -5,24 +5,25 @@ from math import cos, radians
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.core.pytrees import pytree, select
+from spacegod_env.core.pytrees import select
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import TINY, Vec3, lerp, share_within
-from spacegod_env.dogfight.doctrine.habits import Habits
-from spacegod_env.dogfight.doctrine.tactics import Mind
+from spacegod_env.dogfight.doctrine.habits import GUNFIGHT, Habits
+from spacegod_env.dogfight.doctrine.routines import swerve
+from spacegod_env.dogfight.doctrine.tactics import Mind, in_a_pincer
+from spacegod_env.dogfight.doctrine.teamwork import Course, Duty
 from spacegod_env.dogfight.doctrine.view import View
 from spacegod_env.dogfight.guns import Trigger
 from spacegod_env.flight.state import Helm
 
 OVERTAKE = 150.0  # m/s faster than the target is moving away
 SLOWEST = 0.35  # throttle; head on it eases off to this, keeping the way that a break needs
-HANG_BACK = 400.0  # m at which a pilot who makes no runs matches speed
 HOUNDED = 1.5  # s of being chased after which a pilot who knows when to leave runs flat out
-CROWDED = 220.0  # m; a pass that gets this tight is turned into a flight
 OPENING_THROTTLE = 0.6  # corner speed, ready for the turn back
 
 JOUST = cos(radians(30))  # the target's nose is this near its line to us
 SWING_WIDE = 0.7  # tangent of the angle off the line of sight
+SWING_FROM = 2080.0  # m
 SWING_UNTIL = 1100.0  # m; nearer than this it slides round with its guns on
 
 EDGE_MARGIN = (30.0, 450.0)  # m that it keeps in hand, if it never sidesteps and if it does so flat out
@@ -32,48 +33,52 @@ TOO_HOT = 0.88
 GAIN = 0.8  # share of the aim's error that it takes out in one decision
 
 
-@pytree
-class Course:
-    """What the pilot wants of its hull."""
-
-    nose: Vec3  # where to point; any length
-    throttle: Array
-    slide: Vec3  # strafe
-    boost: Array
-
-
-def work_the_controls(mind: Mind, view: View, habits: Habits, seconds: float) -> tuple[Helm, Trigger]:
-    aim = fenced(aim_point)(mind, view, habits)
-    course, tracking = fenced(choose_course)(mind, view, habits, aim, seconds)
+def work_the_controls(
+    mind: Mind, view: View, habits: Habits, seeking: Array | bool, duty: Duty | None, seconds: float
+) -> tuple[Helm, Trigger]:
+    """A pilot that is `seeking` a lock holds the target itself in the sight, and not its lead point."""
+    aim = fenced(aim_point)(mind, view, habits, seconds)
+    sight = select(seeking, view.target.direction, aim)
+    course, tracking = fenced(choose_course)(mind, view, habits, sight, seeking, duty, seconds)
     pitch, yaw = steer(course.nose, view, tracking, seconds)
     zero = jnp.zeros_like(pitch)
     helm = Helm(pitch, yaw, zero, course.throttle, course.slide.y, course.slide.z, course.boost, drift=zero - 1)
     return helm, Trigger(jnp.where(has_a_shot(aim, view), 1.0, -1.0))
 
 
-def aim_point(mind: Mind, view: View, habits: Habits) -> Vec3:
+def aim_point(mind: Mind, view: View, habits: Habits, seconds: float) -> Vec3:
     """Where the pilot believes that it should point: at the target, or ahead of it and into its turn."""
     target = view.target
     flight_time = target.distance / view.gun.round_speed
-    turning = target.spin.cross(view.target_velocity) * (0.5 * flight_time / view.gun.round_speed)
+    turning = view.target_turning * (0.5 * flight_time / view.gun.round_speed)
+    # The nose gets there a decision from now, so it looks that much further ahead.
+    expected = swerve(mind.routine, flight_time + seconds, seconds) * (habits.learns / (target.distance + 1.0))
     # Rounds keep the ship's own sideways speed, and even a rookie allows for that.
     at_it = target.direction - view.flight.velocity.across(target.direction) * (1 / view.gun.round_speed)
-    ahead = at_it + (target.lead + turning - at_it) * habits.lead
+    ahead = at_it + (target.lead + turning + expected - at_it) * habits.lead
     error = Vec3(jnp.zeros_like(flight_time), mind.wander_yaw, -mind.wander_pitch) * habits.spread
     return ahead + error
 
 
-def choose_course(mind: Mind, view: View, habits: Habits, aim: Vec3, seconds: float) -> tuple[Course, Array]:
+def choose_course(
+    mind: Mind, view: View, habits: Habits, aim: Vec3, seeking: Array | bool, duty: Duty | None, seconds: float
+) -> tuple[Course, Array]:
     """The course, and whether it holds the nose on the target."""
     leaving = mind.breaking | (mind.retreat > 0)
     jousting = (view.facing > JOUST) & habits.flanks & (view.gimbal.cone == 0)
-    swinging = jousting & (view.target.distance > SWING_UNTIL) & (view.target.distance < 1.3 * view.gun.reach)
+    swinging = jousting & (view.target.distance > SWING_UNTIL) & (view.target.distance < SWING_FROM)
+    swinging = (swinging & jnp.logical_not(seeking)) | in_a_pincer(view, habits)
     course = select(leaving, get_clear(mind, view, habits), attack(mind, view, habits, aim, jousting, swinging))
+    if duty is not None:
+        course, leaving = select(duty.pressing, duty.course, course), leaving | duty.pressing
     # A dodge in the middle of a break could slide it back into the target's path.
     dodging = (mind.jink > 0) & ~(mind.breaking & (view.closing > 0))
     slide = select(dodging, mind.dodge, course.slide) * habits.sidestep
     turning_back = near_the_edge(view, habits)
     nose = select(turning_back, way_back(view), course.nose)
+    if duty is not None:
+        veering = duty.veer.dot(duty.veer) > 0
+        nose, slide = nose.unit() + duty.veer, select(veering, duty.veer, slide)
     # Point off by as much as the strafe is about to throw the rounds.
     nose -= coming_slip(slide, view, seconds) * (1 / (GAIN * view.gun.round_speed))
     boost = jnp.where(turning_back, -1.0, course.boost)
@@ -82,13 +87,13 @@ def choose_course(mind: Mind, view: View, habits: Habits, aim: Vec3, seconds: fl
 
 def attack(mind: Mind, view: View, habits: Habits, aim: Vec3, jousting: Array, swinging: Array) -> Course:
     """Close on the target a little faster than it moves away, and not down its guns."""
-    eagerness = jnp.where(habits.runs, 1.0, jnp.clip(view.target.distance / HANG_BACK - 1, -1.0, 1.0))
+    eagerness = jnp.clip(view.target.distance / jnp.maximum(habits.hang_back, 1.0) - 1, -1.0, 1.0)
     speed = view.target_velocity.dot(view.target.direction) + OVERTAKE * eagerness
     # Out of range it loses no time, and it boosts after a target that outruns full throttle.
-    throttle = jnp.maximum(speed / view.flight.top_speed, view.target.distance > view.gun.reach)
+    throttle = jnp.maximum(speed / view.flight.top_speed, view.target.distance > jnp.minimum(view.gun.reach, GUNFIGHT))
     return Course(
         nose=aim + mind.side * jnp.where(swinging, SWING_WIDE, 0.0),
-        throttle=jnp.clip(throttle, jnp.where(habits.runs, SLOWEST, 0.0), 1.0),
+        throttle=jnp.clip(throttle, jnp.where(habits.hang_back > 0, 0.0, SLOWEST), 1.0),
         slide=mind.side * jnp.where(jousting & ~swinging, 1.0, 0.0),
         boost=jnp.where(throttle > 1.1, 1.0, -1.0),
     )
@@ -96,13 +101,13 @@ def attack(mind: Mind, view: View, habits: Habits, aim: Vec3, jousting: Array, s
 
 def get_clear(mind: Mind, view: View, habits: Habits) -> Course:
     """Across the line of fire and a little away, then well away once the pass is over or too tight."""
-    passing = (view.closing > 0) & (view.target.distance > CROWDED)
+    passing = (view.closing > 0) & (view.target.distance > habits.crowded)
     fleeing = (mind.retreat > 0) | ((mind.chased > HOUNDED) & habits.retreats)
     return Course(
-        nose=mind.side - view.target.direction * jnp.where(passing, 0.1, 1.0),
+        nose=mind.side - view.target.direction * jnp.where(passing, habits.berth, 1.0),
         throttle=jnp.where(fleeing, 1.0, OPENING_THROTTLE),
         slide=mind.side * (view.closing > 0),
-        boost=jnp.where(fleeing & (view.target.distance < view.gun.reach), 1.0, -1.0),
+        boost=jnp.where(fleeing & (view.target.distance < GUNFIGHT), 1.0, -1.0),
     )
 
 
@@ -140,8 +145,8 @@ def steer(nose: Vec3, view: View, tracking: Array, seconds: float) -> tuple[Arra
 
 def has_a_shot(aim: Vec3, view: View) -> Array:
     target, gimbal = view.target, view.gimbal
-    arc = FIRING_ARC + target.radius / target.distance
+    arc = FIRING_ARC + target.radius / (target.distance + 1.0)
     # A gimbal does its own aiming; a fixed gun is only as good as the pilot's.
     error = select(gimbal.cone > 0, target.lead - gimbal.barrel, aim)
-    lined_up = (aim.x > 0) & (error.y**2 + error.z**2 < arc**2)
+    lined_up = (target.present > 0) & (aim.x > 0) & (error.y**2 + error.z**2 < arc**2)
     return lined_up & (target.distance < view.gun.reach) & (view.gun.heat < TOO_HOT)

@@ -11,19 +11,22 @@ from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Vec3, closest_approach, lerp
 from spacegod_env.dogfight.doctrine.habits import Habits
+from spacegod_env.dogfight.doctrine.routines import Routine, unread, watch
 from spacegod_env.dogfight.doctrine.view import View
 
 BREAK_SECONDS = (0.8, 1.4)  # before contact, drawn afresh for each pass
 BREAK_DISTANCE = 300.0  # m; a run never goes on inside this
 GUARD_SECONDS = 1.0  # how far ahead the collision guard looks
-REOPEN_DISTANCE = 700.0  # m to open before the next run
 DECISIVE_SLIDE = 50.0  # m/s of sideways drift that outweighs a whim in choosing the side
 ROOM_TO_TURN = 550.0  # m that it settles for when it cannot shake off a chaser
 IN_PURSUIT = cos(radians(45))
 SHAKING_OFF = 100.0  # m/s; a pilot that opens more slowly than this, with a nose on it, is being chased
 
+PINCER = (1100.0, 3000.0)  # m from the target between which the jaws open
+
 JINK_DISTANCE = 1200.0  # m; further out a dodge hardly moves in the sights
 JINK_SECONDS = (0.5, 1.0)
+LAST_MOMENT = 0.7  # s before a missile strikes at which a jink can still throw it
 CORKSCREW = 3.5  # rad/s at which a jink curls round the nose
 IN_THE_SIGHTS = cos(radians(8))
 
@@ -48,6 +51,7 @@ class Mind:
     dodge: Vec3  # the way it jinks
     wander_pitch: Array  # error in the aim, in units of its spread
     wander_yaw: Array
+    routine: Routine
 
 
 def fresh_mind(dice: Dice) -> Mind:
@@ -64,6 +68,7 @@ def fresh_mind(dice: Dice) -> Mind:
         dodge=Vec3.full(()),
         wander_pitch=dice.bell("wander pitch"),
         wander_yaw=dice.bell("wander yaw"),
+        routine=unread(),
     )
 
 
@@ -71,7 +76,7 @@ def think(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     mind = fly_the_run(mind, view, habits, seconds)
     mind = jink(mind, view, habits, seconds)
     mind = nurse_the_shield(mind, view, habits, seconds)
-    return wander(mind)
+    return wander(replace(mind, routine=watch(mind.routine, view, seconds)))
 
 
 @fenced
@@ -90,7 +95,7 @@ def fly_the_run(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     """Attack, break across the line of fire, open the range, and come round again."""
     target = view.target
     danger = must_break(mind, view, habits, seconds)
-    clear = target.distance >= jnp.where(habits.runs, REOPEN_DISTANCE, 0.0)
+    clear = target.distance >= habits.reopen
     opened = (clear & (view.closing < 0)) | ((mind.chased > habits.patience) & (target.distance > ROOM_TO_TURN))
     chased = (view.facing > IN_PURSUIT) & (view.closing > -SHAKING_OFF)
     breaks_now = danger & ~mind.breaking
@@ -109,14 +114,24 @@ def side_to_break(mind: Mind, view: View, habits: Habits, seconds: float) -> Vec
     sliding = -view.target.velocity * (1 / DECISIVE_SLIDE)
     out_of_the_fire = -view.target.nose * (2 * habits.composure)
     whim = fenced(Dice.scatter)(mind.dice, "whim") * lerp(0.6, 0.1, habits.composure)
-    kept = mind.side - view.flight.spin.cross(mind.side) * seconds
-    return select(mind.breaking, kept, sliding + out_of_the_fire + whim).across(view.target.direction)
+    chosen = sliding + out_of_the_fire + whim
+    chosen = select(in_a_pincer(view, habits), whim * 0.1 - view.friend_1.direction, chosen)
+    return select(mind.breaking, view.carried(mind.side, seconds), chosen).across(view.target.direction)
+
+
+def in_a_pincer(view: View, habits: Habits) -> Array:
+    """Two that close on one target split, to take it from both sides."""
+    together = (view.odds.sharing > 0.5) & (view.friend_1.distance < view.target.distance)
+    return together & habits.pincers & (view.target.distance > PINCER[0]) & (view.target.distance < PINCER[1])
 
 
 def jink(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     threatened = (view.facing > IN_THE_SIGHTS) & (view.target.distance < JINK_DISTANCE)
-    rest = jnp.where(mind.retreat > 0, 0.0, habits.jink_rest)
-    begins = threatened & habits.jinks & (mind.jink <= -rest)
+    for foe in view.foe_1, view.foe_2:
+        threatened |= (foe.facing > IN_THE_SIGHTS) & (foe.distance < JINK_DISTANCE)
+    hunted = (view.incoming.present > 0) & (view.incoming.seconds < LAST_MOMENT)
+    rest = jnp.where((mind.retreat > 0) | hunted, 0.0, habits.jink_rest)
+    begins = (threatened | hunted) & habits.jinks & (mind.jink <= -rest)
     # A steady slide can be led like any other course. One that keeps curling round cannot.
     curled = mind.dodge + Vec3(jnp.zeros_like(mind.jink), -mind.dodge.z, mind.dodge.y) * (CORKSCREW * seconds)
     chance = Vec3(curled.x, mind.dice.bell("dodge right"), mind.dice.bell("dodge down"))

@@ -5,10 +5,15 @@ from jax import Array
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.vectors import Vec3
 from spacegod_env.dogfight.arena import Bounds
-from spacegod_env.dogfight.contacts import Contact
+from spacegod_env.dogfight.contacts import Blip, Contact, Odds
 from spacegod_env.dogfight.damage import Condition
+from spacegod_env.dogfight.flares import FlareStatus
 from spacegod_env.dogfight.gimbal import GimbalStatus
 from spacegod_env.dogfight.guns import GunStatus
+from spacegod_env.dogfight.locks import LockStatus
+from spacegod_env.dogfight.missiles import Incoming, RackStatus
+from spacegod_env.dogfight.power import Pips
+from spacegod_env.dogfight.wings import WingStatus
 from spacegod_env.flight.instruments import Instruments
 
 
@@ -20,6 +25,22 @@ class View:
     arena: Bounds
     target: Contact
     gimbal: GimbalStatus
+    power: Pips
+    lock: LockStatus
+    flare: FlareStatus
+    incoming: Incoming
+    missile: RackStatus
+    torpedo: RackStatus
+    wing: WingStatus
+    odds: Odds
+    foe_1: Blip
+    foe_2: Blip
+    friend_1: Blip
+    friend_2: Blip
+
+    def carried(self, vector: Vec3, seconds: float) -> Vec3:
+        """A direction that it remembers from `seconds` ago, in the frame that it has since turned to."""
+        return vector - self.flight.spin.cross(vector) * seconds
 
     @property
     def closing(self) -> Array:
@@ -29,6 +50,11 @@ class View:
     @property
     def target_velocity(self) -> Vec3:
         return self.target.velocity + self.flight.velocity
+
+    @property
+    def target_turning(self) -> Vec3:
+        """m/s² by which the target's track would follow its nose."""
+        return self.target.spin.cross(self.target_velocity)
 
     @property
     def facing(self) -> Array:

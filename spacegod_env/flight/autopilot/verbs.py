@@ -56,7 +56,7 @@ def goto(
     braking = must_flip | (braking & (closing > 0.25 * envelope(gap)))
     allowed = jnp.maximum(envelope(gap), 1e-3)
     slowing = jnp.clip(brake * closing / allowed + (closing - allowed) / RESPONSE, 0.0, drive.thrust)
-    straighten = _at_most(velocity.across(toward) * (-1 / (RESPONSE + flip_seconds(drive) / 4)), 0.5 * drive.thrust)
+    straighten = (velocity.across(toward) * (-1 / (RESPONSE + flip_seconds(drive) / 4))).at_most(0.5 * drive.thrust)
     along = jnp.where(braking, -slowing, drive.thrust)
     push = toward * along + straighten - panel.pull
     # While it coasts to the braking point, the drive stays pointed at the mark.
@@ -99,10 +99,6 @@ def orbit(panel: Panel, radius: Array, haste: Scalar = 1.0) -> Orders:
     missing = circular + sky.up * climb - velocity
     going_round = velocity.across(sky.up)
     sinking = sky.pull - going_round.dot(going_round) / jnp.maximum(sky.distance, 1.0)
-    push = _at_most(missing * (1 / (RESPONSE + flip_seconds(drive) / 2)), drive.thrust) + sky.up * sinking
+    push = (missing * (1 / (RESPONSE + flip_seconds(drive) / 2))).at_most(drive.thrust) + sky.up * sinking
     jets = panel.rcs.store > 2 * missing.length()
     return select(missing.length() < ORBIT_DEADBAND * speed, hands_off(panel), nudge(push, panel, jets))
-
-
-def _at_most(vector: Vec3, length: Array) -> Vec3:
-    return vector * jnp.minimum(length / vector.length(), 1.0)

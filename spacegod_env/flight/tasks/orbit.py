@@ -126,7 +126,7 @@ class Orbit(Trial):
         """The share of the tanks that is left."""
         return tank_status(trip.goal.spent, params).share
 
-    def measured(self, world: Trip) -> Array:
+    def measured(self, world: Trip, params: Params) -> Array:
         spent: Array = world.goal.spent
         return spent
 

@@ -148,8 +148,7 @@ class Trial(ABC):
         return tunables_of(*self.rig.tables, *self.setting)
 
     def defaults(self) -> dict[str, np.ndarray]:
-        # A slot carries, unused, the handling figures of the other families too.
-        spare = {name: value for family in self.rig.formation.families for name, value in family.defaults}
+        spare = self.rig.formation.spare
         ships = [{name: {**spare, **ship}[name] for name in tunables_of(*self.rig.tables)} for ship in self.ships]
         return default_params(ships, self.laid_out(Pace.of(self.ships, self.rig.law)))
 
@@ -202,7 +201,7 @@ class Trial(ABC):
         """Each hull's position after each decision of the next 30 s, under its verb or adrift."""
         return forecast(world.craft, world.autopilot, self.rig, params, self.scene(world.goal, params))
 
-    def measured(self, world: Trip) -> Array:
+    def measured(self, world: Trip, params: Params) -> Array:
         return world.seconds
 
 

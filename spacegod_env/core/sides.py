@@ -1,0 +1,143 @@
+"""Two sides in one array of slots, and every way in which a ship looks at the others.
+
+Nothing here builds a (slots, slots) array: a search takes one row of other ships at a time, so memory
+grows with the ships and not with the pairs.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+T = TypeVar("T")
+C = TypeVar("C")
+
+NOBODY = -1  # in place of a slot's number
+UNROLLED = 5  # rows that one pass over memory takes in
+NEVER = np.float32(np.inf).view(np.int32)
+
+
+def column(values: Any) -> np.ndarray:
+    """One value for each slot, as (slots, 1)."""
+    return np.array(values)[:, None]
+
+
+def from_slot(tree: T, slot: Array) -> T:
+    """Each element of `slot` (..., slots, envs) gets that slot's values. NOBODY gets the first slot's."""
+    envs = slot.shape[-1]
+    place = jnp.maximum(slot, 0) * envs + jax.lax.broadcasted_iota(jnp.int32, slot.shape, slot.ndim - 1)
+    picked: T = jax.tree.map(
+        lambda leaf: leaf.ravel().at[place].get(mode="promise_in_bounds", wrap_negative_indices=False), tree
+    )
+    return picked
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The blue slots come first."""
+
+    blue: int
+    red: int
+
+    @property
+    def slots(self) -> int:
+        return self.blue + self.red
+
+    @cached_property
+    def teams(self) -> tuple[int, ...]:
+        return (0,) * self.blue + (1,) * self.red
+
+    @property
+    def own(self) -> np.ndarray:
+        """(slots, 1): each slot's number."""
+        return column(np.arange(self.slots, dtype=np.int32))
+
+    @property
+    def foes(self) -> "Others":
+        return Others(self, range(self.blue, self.slots), range(self.blue))
+
+    @property
+    def friends(self) -> "Others":
+        return Others(self, range(self.blue), range(self.blue, self.slots))
+
+    @property
+    def everyone(self) -> "Others":
+        return self.foes if self.slots == 2 else Others(self, range(self.slots), range(self.slots))
+
+    def either(self, blue: ArrayLike, red: ArrayLike) -> Array:
+        return jnp.where(self.own < self.blue, blue, red)
+
+    def sums(self, values: Array) -> tuple[Array, Array]:
+        """For each slot, the sum over its own side and the sum over the other."""
+        blue, red = values[: self.blue].sum(axis=0), values[self.blue :].sum(axis=0)
+        return self.either(blue, red), self.either(red, blue)
+
+
+@dataclass(frozen=True)
+class Others:
+    """The slots that a blue ship looks at, and those that a red one does. No ship looks at itself."""
+
+    sides: Sides
+    of_blue: range
+    of_red: range
+
+    @property
+    def rows(self) -> int:
+        return max(len(self.of_blue), len(self.of_red))
+
+    def pick(self, tree: T, slot: Array | None) -> T:
+        """`from_slot`, for slots among these. Where there is only one to choose, `slot` is not needed."""
+        return self._row(tree, 0) if slot is None or self.rows == 1 else from_slot(tree, slot)
+
+    def nearest(self, measure: Callable[[T], Array], tree: T, count: int = 1) -> list[Array]:
+        """The slots with the least measures, least first. A measure is at least 0; infinity rules a ship out."""
+        low_bits = 2 ** (self.sides.slots - 1).bit_length() - 1
+
+        def rank(least: list[Array], slot: Array, real: Array, other: T) -> list[Array]:
+            # Positive floats sort like their bits, so the slot rides in the lowest and no sort is needed.
+            key = jnp.where(real, measure(other).view(jnp.int32) & ~low_bits | slot, NEVER)
+            ranked = []
+            for kept in least:
+                ranked.append(jnp.minimum(kept, key))
+                key = jnp.maximum(kept, key)
+            return ranked
+
+        keys = self._fold(rank, [jnp.int32(NEVER)] * count, tree)
+        return [jnp.where(key < NEVER, key & low_bits, NOBODY) for key in keys]
+
+    def total(self, amount: Callable[[T], Array], tree: T, join: Callable[[Array, Array], Array] = jnp.add) -> Array:
+        def add(so_far: Array, slot: Array, real: Array, other: T) -> Array:
+            return join(so_far, jnp.where(real, amount(other), 0.0))
+
+        return self._fold(add, jnp.zeros((), jnp.float32), tree)
+
+    def _fold(self, step: Callable[[C, Array, Array, T], C], start: C, tree: T) -> C:
+        def one_row(row: Any, carry: C) -> C:
+            slot = self.sides.either(self.of_blue.start, self.of_red.start) + row
+            real = (slot < self.sides.either(self.of_blue.stop, self.of_red.stop)) & (slot != self.sides.own)
+            return step(carry, slot, real, self._row(tree, row))
+
+        if self.rows == 1:
+            return one_row(0, start)
+        start = jax.tree.map(lambda x, like: jnp.broadcast_to(x, like.shape), start, jax.eval_shape(one_row, 0, start))
+        folded: C = jax.lax.fori_loop(0, self.rows, one_row, start, unroll=UNROLLED)
+        return folded
+
+    def _row(self, tree: T, row: Any) -> T:
+        """Each slot gets the values of the `row`th of its others. A select vectorises, where a gather does not."""
+
+        def of(leaf: Array) -> Array:
+            blue, red = (
+                jax.lax.dynamic_index_in_dim(leaf, run.start + row, -2, allow_negative_indices=False)
+                for run in (self.of_blue, self.of_red)
+            )
+            return self.sides.either(blue, red)
+
+        values: T = jax.tree.map(of, tree)
+        return values

@@ -1,0 +1,118 @@
+"""What a pilot sees and may do in a fight, and what the global state holds."""
+
+from dataclasses import replace
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from spacegod_env.core.fields import Layout
+from spacegod_env.core.params import Params, figures
+from spacegod_env.core.roles import Seat
+from spacegod_env.core.sides import NOBODY, Others, Sides
+from spacegod_env.core.stages import fenced
+from spacegod_env.core.vectors import Axes, Quat, Vec3
+from spacegod_env.dogfight.arena import Arena, Bounds, bounds
+from spacegod_env.dogfight.contacts import Blip, Contact, Odds, Trace, blip, contact, only_where, seen_from
+from spacegod_env.dogfight.damage import Armour, Condition, condition
+from spacegod_env.dogfight.fight import Controls, Fight
+from spacegod_env.dogfight.flares import Dispenser, Flares, FlareStatus, flare_status
+from spacegod_env.dogfight.gimbal import GimbalStatus
+from spacegod_env.dogfight.guns import Gun, GunHeat, GunStatus, gun_status
+from spacegod_env.dogfight.lineup import Lineup
+from spacegod_env.dogfight.locks import LockStatus
+from spacegod_env.dogfight.missiles import Incoming, Ordnance, RackStatus, incoming, rack_status
+from spacegod_env.dogfight.power import Pips, powered
+from spacegod_env.dogfight.turrets import TurretStatus
+from spacegod_env.dogfight.wings import Vee, WingStatus, wing_status
+from spacegod_env.flight.instruments import PILOT, Instruments, Track, instruments, track
+
+
+def seat(lineup: Lineup, contacts: int, **more: type) -> Seat:
+    """`contacts` is how many of the nearest foes, and of the nearest friends, are seen besides the target."""
+    seen = {"flight": Instruments, "health": Condition, "gun": GunStatus, "arena": Bounds, "target": Contact}
+    controls = ["helm", "gun"]
+    if lineup.all_systems:
+        seen |= {"power": Pips, "lock": LockStatus, "flare": FlareStatus, "incoming": Incoming}
+        seen |= dict.fromkeys(lineup.racks, RackStatus)
+        controls += [*lineup.racks, "flare", "power"]
+    if lineup.wings:
+        seen |= {"wing": WingStatus, "odds": Odds}
+        seen |= {f"{side}_{number + 1}": Blip for side in ("foe", "friend") for number in range(contacts)}
+        controls += ["sights", "wing"]
+    seen |= {"turret": TurretStatus} if lineup.turrets else {}
+    seen |= {"gimbal": GimbalStatus} if lineup.gimballed else {}
+    action = Layout.of(**{name: Controls.__annotations__[name] for name in controls})
+    return Seat(PILOT, Layout.of(**seen, **more), action)
+
+
+def overview(lineup: Lineup) -> Layout:
+    stores = {"power": Pips, "flare": FlareStatus, **dict.fromkeys(lineup.racks, RackStatus)}
+    return Layout.of(ship=Track, gun=GunHeat, health=Condition, **(stores if lineup.all_systems else {}))
+
+
+def survey(fight: Fight, params: Params) -> dict[str, Any]:
+    """What each ship knows of itself."""
+    systems = {
+        "ship": track(fight.body),
+        "gun": GunHeat(fight.breech.heat),
+        "health": condition(fight.health, figures(Armour, params)),
+        "power": fight.pips,
+        "flare": fight.flares and flare_status(fight.flares, figures(Dispenser, params)),
+    }
+    return systems | {
+        kind: rack_status(rack, figures(Ordnance, params, f"{kind}_")) for kind, rack in fight.racks.items()
+    }
+
+
+def observe(fight: Fight, lineup: Lineup, contacts: int, params: Params) -> dict[str, object]:
+    body, gun, sides = fight.body, figures(Gun, params), lineup.sides
+    axes, systems = fenced(Quat.axes)(body.attitude), survey(fight, params)
+    health, spin = systems["health"], axes.to_world(body.spin)
+    traces = Trace(body.position, body.velocity, axes.forward, spin, params["radius"], health.hull, health.shield)
+    if fight.target is not None:
+        traces = fenced(replace)(traces)
+    systems |= {
+        "flight": instruments(body, axes, lineup.formation, powered(params, fight.pips)),
+        "gun": gun_status(fight.breech, gun),
+        "arena": bounds(body.position, axes, figures(Arena, params)),
+        "target": contact(seen_from(body, axes, sides.foes.pick(traces, fight.target)), gun.round_speed),
+        "gimbal": fight.barrel and GimbalStatus(params["gimbal"], fight.barrel),
+        "turret": fight.turrets and TurretStatus(jnp.round(params["turrets"])),
+    }
+    if fight.lock is not None and fight.flares is not None:
+        systems["lock"] = _locks(fight.lock, fight.flares, fight.target, sides, params)
+        systems["incoming"] = incoming(list(fight.racks.values()), body.position, axes)
+    if lineup.wings and fight.command is not None and fight.target is not None and fight.fielded is not None:
+        alive = fight.health.alive
+        systems["target"] = only_where(fight.target != NOBODY, systems["target"])
+        systems["wing"] = wing_status(fight.command, lineup.wings, alive, body, axes, figures(Vee, params))
+        systems["odds"] = _odds(alive, fight.target, fight.fielded, sides)
+        for side, others in ("foe", sides.foes), ("friend", sides.friends):
+            systems |= {f"{side}_{n}": each for n, each in enumerate(_blips(traces, axes, others, contacts), 1)}
+    return systems
+
+
+def _locks(lock: Array, flares: Flares, target: Array | None, sides: Sides, params: Params) -> LockStatus:
+    decoy = sides.foes.pick(flare_status(flares, figures(Dispenser, params)).burning, target)
+    if target is None:
+        return LockStatus(lock, decoy, sides.foes.pick(lock, None))
+    on_us = sides.foes.total(lambda foe: jnp.where(foe[0] == sides.own, foe[1], 0.0), (target, lock), jnp.maximum)
+    return LockStatus(lock, decoy * (target != NOBODY), on_us)
+
+
+def _odds(alive: Array, target: Array, fielded: Array, sides: Sides) -> Odds:
+    ours, theirs = sides.sums(alive.astype(jnp.float32))
+    hunted = jnp.where(alive, target, NOBODY)
+    hunters = fenced(sides.foes.total)(lambda foe: foe == sides.own, hunted)
+    sharing = (sides.foes.pick(hunters, target) - alive) * (target != NOBODY)
+    return Odds(ours / fielded, ours / jnp.maximum(ours + theirs, 1.0), sharing, hunters)
+
+
+def _blips(traces: Trace, axes: Axes, others: Others, count: int) -> list[Blip]:
+    def how_far(other: tuple[Vec3, Array]) -> Array:
+        offset = other[0] - traces.position
+        return jnp.where(other[1] > 0, offset.dot(offset), jnp.inf)
+
+    slots = fenced(others.nearest)(how_far, (traces.position, traces.hull), count)
+    return [blip(traces, axes, others.pick(traces, slot), slot != NOBODY) for slot in slots]

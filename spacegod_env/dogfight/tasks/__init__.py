@@ -1,0 +1,1 @@
+"""Duel, Furball and Hunted: one fight, with different sides, starts and rewards."""
