@@ -14,6 +14,7 @@ from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.controllers import Controller, Memory
 from spacegod_env.core.dice import Dice, seed_words
 from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.kernels import as_one_kernel
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
 
@@ -65,6 +66,7 @@ def _start(player: Packed[Player], dice: Dice) -> Packed[Memory]:
 
 
 @jax.jit
+@as_one_kernel
 def _act(packed: Packed[Player], memory: Packed[Memory], observation: Array) -> tuple[Array, Packed[Memory]]:
     player = packed.unpack()
     mask = jnp.ones(len(player.seat.action), bool)

@@ -18,6 +18,7 @@ from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.dice import Dice, seed_words
 from spacegod_env.core.driver import BatchedTask, State, Step
 from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.kernels import as_one_kernel
 from spacegod_env.core.pytrees import select
 from spacegod_env.core.task import Continuing
 
@@ -130,11 +131,13 @@ def _next_dice(state: Packed[State]) -> Array:
 
 
 @partial(jax.jit, static_argnums=2)
+@as_one_kernel
 def _begin(task: Packed[BatchedTask], dice: Dice, wanted: tuple[str, ...]) -> tuple[Packed[State], Packed[Step]]:
     return _closed(task.unpack().begin(dice), wanted)
 
 
 @partial(jax.jit, static_argnums=5)
+@as_one_kernel
 def _restart(
     task: Packed[BatchedTask], packed: Packed[State], dice: Dice, which: Array, seeded: Array, wanted: tuple[str, ...]
 ) -> tuple[Packed[State], Packed[Step]]:
@@ -143,6 +146,7 @@ def _restart(
 
 
 @partial(jax.jit, static_argnums=(3, 4))
+@as_one_kernel
 def _step(
     task: Packed[BatchedTask], packed: Packed[State], actions: Array, mode: AutoresetMode, wanted: tuple[str, ...]
 ) -> tuple[Packed[State], Packed[Step]]:

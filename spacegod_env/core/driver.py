@@ -16,6 +16,7 @@ from jax.typing import ArrayLike
 from spacegod_env.core.controllers import Crew, Memory, in_seats, seated
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.kernels import as_one_kernel
 from spacegod_env.core.params import Params, Tunable, is_traced, revise
 from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.rewards import Reward
@@ -84,6 +85,7 @@ class BatchedTask:
         return tuple(self.rules.teams[seat] for seat in self.seats)
 
     @jax.jit
+    @as_one_kernel
     def reset(self, key: Array) -> tuple[State, Step]:
         return self.begin(fenced(Dice.deal)(Dice.from_key(key), "environments", self.num_envs))
 
@@ -101,6 +103,7 @@ class BatchedTask:
         )
 
     @jax.jit
+    @as_one_kernel
     def advance(self, state: State, actions: ArrayLike) -> tuple[State, Step]:
         """The same step with no reset. A finished episode stays `done`, keeps its outcome and pays nothing."""
         orders, memory = self._orders(state, actions)
@@ -120,6 +123,7 @@ class BatchedTask:
         )
 
     @jax.jit
+    @as_one_kernel
     def restart(self, state: State, which: ArrayLike, afresh: ArrayLike = False) -> tuple[State, Step]:
         """Start a new episode in the environments marked in `which`, (envs,).
 
