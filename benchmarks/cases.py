@@ -11,6 +11,8 @@ import jax
 import numpy as np
 
 import spacegod_env
+from spacegod_env.core.controllers import Crew
+from spacegod_env.core.pytrees import select
 from timing import rate, scan_rate, serve
 
 DUEL = "SpaceGod/Duel-v0"
@@ -26,6 +28,27 @@ def jax_steps(envs: int, name: str = DUEL, **options: Any) -> float:
 
     state, first = task.reset(jax.random.key(0))
     return scan_rate(step, state, first.observation)
+
+
+def flown_steps(envs: int, name: str = DUEL) -> float:
+    """The same with the scripted ace in every seat, so that missiles fly and episodes are short."""
+    task = spacegod_env.make(name, envs)
+    crew = Crew(task.rules.doctrine(1.0), task.seat, task.seats)
+
+    def step(carry: Any, key: Any) -> tuple[Any, Any, Any, Any]:
+        state, observation, memory = carry
+        settings, memory = crew.act(memory, observation.T)
+        state, step = task.step(state, settings.T)
+        memory = select(step.done, crew.start(state.dice), memory)
+        return (state, step.observation, memory), step.observation, step.reward, step.alive.sum()
+
+    state, first = task.reset(jax.random.key(0))
+    return scan_rate(step, (state, first.observation, crew.start(state.dice)), first.observation)
+
+
+def battle_steps(ships: int) -> float:
+    """Steps a second of one battle, which starts again before many have died."""
+    return jax_steps(1, "furball", blue=f"{ships} fighter", red=f"{ships} fighter", max_steps=64) / (2 * ships)
 
 
 def _stepping(step: Callable[[Any], object], sample: Callable[[], Any], envs: int = 1) -> float:
@@ -127,6 +150,8 @@ if __name__ == "__main__":
     serve(
         {
             "jax": jax_steps,
+            "flown": flown_steps,
+            "battle": battle_steps,
             "gymnasium": gymnasium_steps,
             "pettingzoo": lambda: _parallel_steps(spacegod_env.parallel_env(DUEL)),
             "mpe2": mpe2_steps,

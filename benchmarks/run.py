@@ -55,18 +55,29 @@ def rows(peers: str) -> Iterator[Row]:
     ours, smax = partial(measure, sys.executable, "cases.py"), partial(measure, peers, "smax.py", name="3m")
     duel, envs = max((ours("jax", envs=envs, weapons="guns"), envs) for envs in BATCHES)
     peer, peer_envs = max((smax("agent_steps", envs=envs), envs) for envs in (64, *BATCHES))
-    yield Row(f"JAX, {envs:,} duels, agent-steps", duel, f"SMAX 3m, {peer_envs:,} battles", peer, 8)
+    yield Row(f"JAX, {envs:,} duels with guns, agent-steps", duel, f"SMAX 3m, {peer_envs:,} battles", peer, 8)
+    armed, envs = max((ours("jax", envs=envs), envs) for envs in BATCHES)
+    yield Row(f"JAX, {envs:,} duels with all systems", armed, "SMAX 3m", peer, 5)
+    wings, envs = max((ours("jax", envs=envs, name="furball"), envs) for envs in (64, 128, 256, 512))
+    marines, peer_envs = max((smax("agent_steps", envs=envs, name="5m_vs_6m"), envs) for envs in (16, 64, 256, 1024))
+    yield Row(f"JAX, {envs:,} of Furball, 5 a side", wings, f"SMAX 5m_vs_6m, {peer_envs:,} battles", marines, 4)
+    # Random pilots seldom lock or collide, so these rows show the cost of a real fight, with its pilots' thinking.
+    yield Row("JAX, 512 duels, flown by `scripted:1`", ours("flown", envs=512), "SMAX 3m", peer, None)
+    flown = ours("flown", envs=128, name="furball")
+    yield Row("JAX, 128 of Furball, flown by `scripted:1`", flown, "SMAX 5m_vs_6m", marines, None)
+    few, many = (ours("battle", ships=ships) for ships in (6, 60))
+    yield Row("JAX, one Furball of 60 a side, steps", many, "6 a side", few, 1 / 50)
     for name, target in ("Race", 10), ("Dock", None), ("Orbit", None):
         yield Row(f"JAX, 1,024 of {name}, agent-steps", ours("jax", envs=1024, name=name), "SMAX 3m", peer, target)
     tag = ours("mpe2")
-    for name in "Race", "Dock", "Orbit":
+    for name in "Furball", "Hunted", "Race", "Dock", "Orbit":
         yield Row(f"Gymnasium, one {name}", ours("gymnasium", name=f"SpaceGod/{name}-v0"), "mpe2 simple_tag", tag, None)
     yield Row("Gymnasium, one duel", ours("gymnasium"), "mpe2 simple_tag", tag, 2)
     yield Row("PettingZoo, one duel", ours("pettingzoo"), "mpe2 simple_tag", tag, 2)
     scanned = ours("jax", envs=1024, opponent="scripted:0")
     yield Row("Gymnasium vector, 1,024", ours("vector", envs=1024), "JAX, same opponent", scanned, 0.5)
     yield Row("SB3 VecEnv, 256", ours("sb3", envs=256), "DummyVecEnv", ours("sb3", envs=256, dummy=True), 20)
-    yield Row("`torch_env`, 1,024", ours("torch", envs=1024), "JAX, both seats", duel / 2, None)
+    yield Row("`torch_env`, 1,024", ours("torch", envs=1024), "JAX, both seats", armed / 2, None)
     for case, what in ("train", "Training steps"), ("evaluate", "Evaluation episodes"):
         yield Row(f"{what}, two cores", ours(case, cores=2), "one core", ours(case), 1.6)
     cold = smax("first_step", envs=1024)

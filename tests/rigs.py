@@ -1,5 +1,6 @@
 """Ways to set ships up by hand and fly them."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -20,7 +21,8 @@ from spacegod_env.dogfight.doctrine.flying import steer
 from spacegod_env.dogfight.doctrine.view import View
 
 KEY = jax.random.key(0)
-SEAT = spacegod_env.make("duel").seat
+gunfight = partial(spacegod_env.make, "duel", weapons="guns")
+SEAT, ARMED = gunfight().seat, spacegod_env.make("duel").seat
 EAST, WEST = (1, 0, 0, 0), (0, 0, 0, 1)  # noses along +x and -x
 
 
@@ -28,38 +30,66 @@ def xyz(vector):
     return np.stack([vector.x, vector.y, vector.z], axis=-1)
 
 
-def orders(**settings):
-    """One action, neutral but for the named controls."""
-    names = [name.partition(".")[2] for name in SEAT.action.names]
+def orders(seat=SEAT, **settings):
+    """One action, neutral but for the named controls: `pitch` and `fire` of the helm and gun, else `flare_throw`."""
+    names = [re.sub(r"^(helm|gun)[.]", "", name).replace(".", "_") for name in seat.action.names]
     assert set(settings) <= set(names)
     return np.array([settings.get(name, 0) for name in names], np.float32)
 
 
-def field(observation, name, layout=SEAT.observation):
+def field(observation, name, seat=SEAT):
     """One reading, in its own unit."""
-    index = layout.names.index(name)
-    return np.asarray(observation)[..., index] * layout.fields[index].scale
+    index = seat.observation.names.index(name)
+    return np.asarray(observation)[..., index] * seat.observation.fields[index].scale
 
 
-def staged(position, velocity=((0, 0, 0),) * 2, attitude=(EAST, WEST), **options):
-    """A duel of one environment with the ships put by hand."""
-    task = spacegod_env.make("duel", **options)
+def vector(observation, name, seat=SEAT):
+    return np.stack([field(observation, f"{name}.{axis}", seat) for axis in "xyz"], axis=-1)
+
+
+def yawed(angle):
+    return np.cos(angle / 2), 0, 0, np.sin(angle / 2)
+
+
+def apart(metres, aside=0):
+    return (-metres / 2, 0, 0), (metres / 2, aside, 0)
+
+
+def placed(task, position, velocity=None, attitude=None):
+    """Every environment's ships put by hand: unless told otherwise, at rest with blue facing east and red west."""
     state, _ = task.reset(KEY)
+    velocity, attitude = (
+        velocity or [(0, 0, 0)] * len(position),
+        attitude or [(EAST, WEST)[t] for t in task.rules.teams],
+    )
     position, velocity, attitude = (
-        jnp.array(rows, jnp.float32).T[..., None] for rows in (position, velocity, attitude)
+        np.repeat(np.array(rows, np.float32).T[..., None], task.num_envs, -1) for rows in (position, velocity, attitude)
     )
     body = replace(state.world.body, position=Vec3(*position), velocity=Vec3(*velocity), attitude=Quat(*attitude))
-    return task, replace(state, world=replace(state.world, body=body))
+    return task, changed(state, body=body)
 
 
-def hold(task, state, steps, blue=None, red=None):
-    """Hold both ships' controls, with no reset. Returns every state's world and every step, stacked."""
-    actions = np.stack([orders(**(blue or {})), orders(**(red or {}))])[None]
+def changed(state, **parts):
+    return replace(state, world=replace(state.world, **parts))
+
+
+def staged(position, velocity=None, attitude=None, **options):
+    return placed(gunfight(**options), position, velocity, attitude)
+
+
+def drill(task, state, steps, *controls):
+    """Hold each seat's controls in order, with no reset. Returns the last state, and every world and step, stacked."""
+    controls = [*controls, *[None] * (len(task.seats) - len(controls))]
+    actions = np.tile([orders(task.seat, **(each or {})) for each in controls], (task.num_envs, 1, 1))
     history = []
     for _ in range(steps):
         state, step = task.advance(state, actions)
         history.append((state.world, step))
-    return jax.tree.map(lambda *moments: np.stack(moments), *history)
+    return state, *jax.tree.map(lambda *moments: np.stack(moments), *history)
+
+
+def hold(task, state, steps, *controls):
+    return drill(task, state, steps, *controls)[1:]
 
 
 def episodes(task, choice, steps, key=KEY):
@@ -96,8 +126,8 @@ class Stunt:
         return jnp.where(self.chase == 0, self.action, self.action.at[0].set(pitch).at[1].set(yaw)), None
 
 
-def stunt(chase=0.0, **settings):
-    return Stunt(orders(**settings), float(chase), SEAT)
+def stunt(chase=0.0, seat=SEAT, **settings):
+    return Stunt(orders(seat, **settings), float(chase), seat)
 
 
 @pytree
@@ -105,16 +135,17 @@ class Skirter:
     """Never fires, and runs round the arena at full throttle, `margin` metres inside its edge."""
 
     margin: float
+    seat: Seat = static()
 
     def start(self, key):
         return None
 
     def act(self, memory, observation, mask):
-        view = SEAT.observation.read_all(View, observation)
+        view = self.seat.observation.read_all(View, observation)
         inward = view.arena.centre.unit()
         along = Vec3.full((), x=1.0, y=0.01).across(inward).unit()
         pitch, yaw = steer(along + inward * jnp.clip((self.margin - view.arena.margin) / 300, -1, 1), view, False, 0.1)
-        return jnp.asarray(orders(throttle=1)).at[0].set(pitch).at[1].set(yaw), None
+        return jnp.asarray(orders(self.seat, throttle=1)).at[0].set(pitch).at[1].set(yaw), None
 
 
 def python(code, cwd=Path(__file__).parent):

@@ -32,7 +32,7 @@ def test_list_names_the_tasks_controllers_and_recipes(spacegod):
 
     assert listing["tasks"][0]["id"] == "SpaceGod/Duel-v0"
     assert {"reference", "a pilot file"} <= set(listing["controllers"])
-    assert listing["recipes"] == ["dock", "duel", "orbit", "race"]
+    assert listing["recipes"] == ["dock", "duel", "furball", "hunted", "orbit", "race"]
     assert "SpaceGod/Duel-v0" in spacegod("list")[1]
     assert "evaluate" in spacegod()[1]
 
@@ -89,7 +89,7 @@ def test_a_stopped_run_resumes_from_its_last_checkpoint(spacegod, tmp_path, stop
         ("evaluate duel idle", "duel takes two controllers"),
         ("evaluate race idle idle", "race takes one controller"),
         ("evaluate orbit idle --set law=drag", "allowed laws: assist, newtonian"),
-        ("train chess", "unknown recipe 'chess'; allowed: dock, duel, orbit, race, a TOML file"),
+        ("train chess", "unknown recipe 'chess'; allowed: dock, duel, furball, hunted, orbit, race, a TOML file"),
         ("train bad.toml", "recipe bad.toml: unknown option 'stepz' (did you mean 'steps'?)"),
         ("train empty.toml", "option 'task' is required"),
         ("train --set discount=2", "'discount' is 2: input should be less than or equal to 1"),

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import spacegod_env
+from spacegod_env.dogfight.craft import CRAFT
 from spacegod_training.recipe import Recipe
 from spacegod_training.training import Trainer
 
@@ -66,16 +67,40 @@ EVERY_SYSTEM = {"ship": ["fighter", "freighter", "frigate"], "cruise": True, "au
 
 
 @pytest.mark.parametrize(
-    ("task", "options"), [("duel", {"mount": "gimballed"}), ("race", {}), ("dock", EVERY_SYSTEM), ("orbit", {})]
+    ("task", "options"),
+    [
+        ("duel", {"mount": "gimballed", "blue": "heavy_fighter", "red": "bomber"}),
+        ("furball", {}),
+        ("hunted", {}),
+        ("race", {}),
+        ("dock", EVERY_SYSTEM),
+        ("orbit", {}),
+    ],
 )
 def test_a_tasks_pages_list_every_field_and_its_own_params_as_the_code_has_them(task, options):
-    own, *shared = ((ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in (task, "flight-tasks", "duel"))
+    own, *shared = (
+        (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+        for name in (task, "flight-tasks", "duel", "furball", "dogfight")
+    )
     rules, plain = spacegod_env.make(task, **options).rules, spacegod_env.make(task)
 
     for field in (*rules.seat.observation.fields, *rules.seat.action.fields, *rules.overview.fields):
-        assert f"| `{re.sub(r'[.][xyz]$', '.xyz', field.name)}` | {field.meaning} |" in "".join([own, *shared])
+        name = re.sub(r"^(foe|friend)_[0-9]", "foe_1", re.sub(r"[.][xyz]$", ".xyz", field.name))
+        assert f"| `{name}` | {field.meaning} |" in "".join([own, *shared])
     for name, value in plain.rules.defaults().items():
-        assert f"| `{name}` | {value.flat[0]:,.7g} |" in own or (task != "duel" and value.ndim == 2)
+        assert f"| `{name}` | {value.flat[0]:,.7g} |" in own or value.ndim == 2
+
+
+def test_the_dogfight_page_lists_every_figure_of_every_craft():
+    page = (ROOT / "docs" / "dogfight.md").read_text("utf-8")
+    rules = spacegod_env.make("furball", blue=list(CRAFT), red="fighter", mount="gimballed").rules
+
+    for name, entry in rules.lineup.tunables.items():
+        row = re.search(rf"^[|] `{name}` [|](.*)[|] {re.escape(entry.meaning)} [|]$", page, re.MULTILINE)[1].split("|")
+        stated = [cell.strip() for cell in row[:4]]
+        assert all(
+            cell in ("", f"{value:,.7g}") for cell, value in zip(stated, rules.defaults()[name].flat, strict=False)
+        )
 
 
 @pytest.mark.parametrize("text", [block for block in blocks("toml") if block.values[0].startswith("like")])

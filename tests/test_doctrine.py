@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import spacegod_env
-from rigs import KEY, SEAT, Skirter, episodes, field, stunt
+from rigs import KEY, SEAT, Skirter, episodes, field, gunfight, stunt, vector
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.dogfight.doctrine.habits import Habits, habits_at
 from spacegod_env.dogfight.doctrine.pilots import ScriptedPilot, decide
@@ -21,17 +21,13 @@ TARGETS = {"coming": stunt(1, throttle=0.5), "cruising": stunt(throttle=0.5), "s
 
 
 def score(first, second, **options):
-    return evaluate("duel", first, second, episodes=1920, options=options)
+    return evaluate("duel", first, second, episodes=1920, options={"weapons": "guns"} | options)
 
 
 def fights(pilot, opponent, envs=128, steps=300, **options):
     """What the pilot saw, did and had in mind: (steps, envs, ...). Step t's sight informs step t + 1."""
-    step, settings, mind = episodes(spacegod_env.make("duel", envs, opponent=opponent, **options), pilot, steps)
-    return step.observation[:, :, 0], settings[:, :, 0], jax.tree.map(lambda leaf: leaf[..., 0, :], mind)
-
-
-def vector(seen, name):
-    return np.stack([field(seen, f"{name}.{axis}") for axis in "xyz"], axis=-1)
+    step, settings, memory = episodes(gunfight(envs, opponent=opponent, **options), pilot, steps)
+    return step.observation[:, :, 0], settings[:, :, 0], jax.tree.map(lambda leaf: leaf[..., 0, :], memory.mind)
 
 
 def separation(seen):
@@ -105,13 +101,14 @@ def test_a_fast_pass_breaks_by_time_drawn_afresh_between_08_and_14_seconds():
 
 def test_the_guard_breaks_a_second_short_of_a_collision_whatever_the_plan():
     pilot = ScriptedPilot(np.float32(0), SEAT)
-    late = replace(pilot.start(KEY), break_seconds=np.float32(0.8))
+    fresh = pilot.start(KEY)
+    late = replace(fresh, mind=replace(fresh.mind, break_seconds=np.float32(0.8)))
 
     def breaks(aside):
         sight = {"target.direction.x": 1, "target.distance": 0.95, "target.radius": 0.6, "target.velocity.x": -2.5}
         sight |= {"target.velocity.y": aside / 400, "gun.round_speed": 1, "flight.top_speed": 1}
         observation = np.float32([sight.get(name, 0) for name in SEAT.observation.names])
-        return jax.jit(pilot.act)(late, observation, None)[1].breaking
+        return jax.jit(pilot.act)(late, observation, None)[1].mind.breaking
 
     assert breaks(aside=20)
     assert not breaks(aside=100)
@@ -180,8 +177,8 @@ def test_jinks_begin_at_skill_03_only_inside_1200_metres_and_come_sooner_with_sk
 def head_on_share(skill, **options):
     """How much of the approach from 1,600 to 1,200 m is flown nose to nose."""
     params = HARMLESS | {"start_near": 2000, "start_scatter": 0}
-    jouster = replace(stunt(1), seat=spacegod_env.make("duel", **options).seat)
-    task = spacegod_env.make("duel", 128, opponent=jouster, params=params, **options)
+    jouster = replace(stunt(1), seat=gunfight(**options).seat)
+    task = gunfight(128, opponent=jouster, params=params, **options)
     seen = episodes(task, f"scripted:{skill}", 30)[0].observation
     approach = np.abs(field(seen, "target.distance") - 1400) < 200
     return np.mean(field(seen, "target.direction.x")[approach] > np.cos(np.radians(10)))
@@ -214,7 +211,7 @@ def test_from_skill_06_a_losing_pilot_leaves_recharges_and_comes_back():
 
 
 def test_the_script_keeps_inside_the_arena():
-    for skill, rival in product((0, 1), (stunt(-1, throttle=0.8), Skirter(30.0), "reference")):
+    for skill, rival in product((0, 1), (stunt(-1, throttle=0.8), Skirter(30.0, SEAT), "reference")):
         seen, _, _ = fights(f"scripted:{skill}", rival, steps=900, params={"hull": 1e5, "arena_grace": 1e6})
 
         assert field(seen, "arena.margin").min() > 0
@@ -225,7 +222,7 @@ def test_the_smallest_arena_does_not_beat_the_ace():
 
 
 def test_skill_changes_no_figure_of_the_ship():
-    rookie, ace = (spacegod_env.make("duel", opponent=f"scripted:{skill}").params for skill in (0, 1))
+    rookie, ace = (gunfight(opponent=f"scripted:{skill}").params for skill in (0, 1))
 
     assert [name for name in rookie if not np.array_equal(rookie[name], ace[name])] == ["opponent_skill"]
 
@@ -248,7 +245,7 @@ def test_the_rookie_kills_an_idle_target():
 
 @pytest.mark.parametrize("skill", [0, 0.5, 1])
 def test_a_mirror_match_on_unswapped_starts_is_even(skill):
-    task = spacegod_env.make("duel", 1024, opponent=f"scripted:{skill}")
+    task = gunfight(1024, opponent=f"scripted:{skill}")
     mirror = (episodes(task, f"scripted:{skill}", 900)[0].outcome[-1].mean() + 1) / 2
     print(f"scripted:{skill} scores {mirror:.3f} as blue")
 
@@ -256,8 +253,8 @@ def test_a_mirror_match_on_unswapped_starts_is_even(skill):
 
 
 def test_the_reference_pilot_reacts_after_a_quarter_of_a_second():
-    pilot = spacegod_env.controller("reference", "duel", seed=0)
-    sight = np.array(spacegod_env.make("duel").reset(KEY)[1].observation[0, 0])
+    pilot = spacegod_env.controller("reference", "duel", seed=0, weapons="guns")
+    sight = np.array(gunfight().reset(KEY)[1].observation[0, 0])
     throttle, memory = [], None
     for _ in range(5):
         action, memory = pilot.predict(sight, memory)

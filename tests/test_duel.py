@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spacegod_env
-from rigs import EAST, KEY, Skirter, episodes, field, hold, orders, staged, stunt, xyz
+from rigs import EAST, KEY, SEAT, Skirter, apart, episodes, field, gunfight, hold, orders, staged, stunt, xyz, yawed
 from spacegod_env.core.vectors import Vec3
 from spacegod_env.dogfight.guns import lead
 from spacegod_env.flight.state import HARDEST_PUSH
@@ -20,17 +20,9 @@ def points(worlds, slot=1):
     return (worlds.health.hull + worlds.health.shield)[:, slot, 0]
 
 
-def apart(metres, aside=0):
-    return (-metres / 2, 0, 0), (metres / 2, aside, 0)
-
-
 def hit(position, params=None, blue=FIRE, **staging):
     task, state = staged(position, params=ONE_ROUND | (params or {}), **staging)
     return points(hold(task, state, 8, blue, COAST)[0]).min() < 145
-
-
-def yawed(angle):
-    return np.cos(angle / 2), 0, 0, np.sin(angle / 2)
 
 
 def test_a_round_takes_time_to_arrive():
@@ -162,7 +154,7 @@ def test_landing_a_hit_and_lasting_out_the_clock_is_only_a_draw():
 @pytest.mark.parametrize("margin", [100.0, 600.0])
 def test_skirting_the_edge_never_wins_and_is_no_safe_draw(skill, margin):
     def outcomes(opponent):
-        return episodes(spacegod_env.make("duel", 128, opponent=opponent), Skirter(margin), 900)[0].outcome[-1]
+        return episodes(gunfight(128, opponent=opponent), Skirter(margin, SEAT), 900)[0].outcome[-1]
 
     hunted = outcomes(f"scripted:{skill}")
     print(f"{np.mean(hunted == 0):.0%} drawn")
@@ -200,7 +192,7 @@ def test_a_pilot_sees_the_fight_in_its_own_frame():
 
 
 def test_starts_fill_their_ranges_and_favour_neither_side():
-    _, step = spacegod_env.make("duel", 4096).reset(KEY)
+    _, step = gunfight(4096).reset(KEY)
     distance, speed = field(step.observation, "target.distance"), field(step.observation, "flight.velocity.x")
     toward = field(step.observation, "target.direction.x")
 
@@ -211,7 +203,7 @@ def test_starts_fill_their_ranges_and_favour_neither_side():
 
 
 def test_no_scatter_starts_the_ships_nose_to_nose():
-    _, step = spacegod_env.make("duel", 4096, params={"start_scatter": 0}).reset(KEY)
+    _, step = gunfight(4096, params={"start_scatter": 0}).reset(KEY)
 
     assert np.allclose(field(step.observation, "target.direction.x"), 1, atol=1e-5)
 
@@ -225,7 +217,7 @@ def test_coincident_ships_at_rest_or_at_full_spin_stay_finite():
 
 
 def test_params_at_the_ends_of_their_ranges_stay_finite():
-    task = spacegod_env.make("duel", 128, opponent="scripted:1")
+    task = gunfight(128, opponent="scripted:1")
     ends = np.random.default_rng(0)
     tunables = {name: task.rules.tunables[name] for name in task.rules.defaults()}
     extremes = {name: ends.choice([entry.low, entry.high], 128) for name, entry in tunables.items()}
@@ -254,7 +246,7 @@ def test_a_kill_on_the_last_tick_is_a_kill_and_no_timeout():
 
 
 def test_swapping_the_slots_swaps_the_result():
-    task = spacegod_env.make("duel", 128, params={"start_scatter": 0, "radius": 150, "gun_damage": 50})
+    task = gunfight(128, params={"start_scatter": 0, "radius": 150, "gun_damage": 50})
     state, _ = task.reset(KEY)
     mirror = replace(state, world=jax.tree.map(lambda leaf: leaf[..., ::-1, :], state.world))
     for key in jax.random.split(KEY, 60):
@@ -267,7 +259,7 @@ def test_swapping_the_slots_swaps_the_result():
 
 
 def returns(pilot, opponent="scripted:0"):
-    steps, _, _ = episodes(spacegod_env.make("duel", 128, opponent=opponent), pilot, 900)
+    steps, _, _ = episodes(gunfight(128, opponent=opponent), pilot, 900)
     return steps.reward.sum(axis=0)[:, 0], steps.outcome[-1, :, 0]
 
 
@@ -275,7 +267,7 @@ def returns(pilot, opponent="scripted:0"):
     "trick",
     [
         stunt(),
-        Skirter(100.0),
+        Skirter(100.0, SEAT),
         stunt(pitch=1, throttle=0.6),
         stunt(1, throttle=1, boost=1),
         stunt(1, throttle=0.5, strafe_right=1),

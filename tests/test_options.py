@@ -10,7 +10,7 @@ import pytest
 
 import spacegod_env
 import toy
-from rigs import KEY, SEAT, episodes, field, hold, orders, staged
+from rigs import ARMED, KEY, SEAT, episodes, field, hold, orders, staged
 from spacegod_env import SpaceGodError
 from spacegod_training.evaluation import evaluate
 
@@ -218,7 +218,24 @@ class Opaque:
         ({"allies": 3}, "a controller is a name"),
         ({"opponent": Opaque()}, "must be a pytree"),
         ({"actions": "binary"}, "allowed: continuous, discrete"),
-        ({"weapons": "lasers"}, "allowed: guns"),
+        ({"weapons": "lasers"}, "allowed: all, guns"),
+        (
+            {"opponent": "scripted:1:sneaky"},
+            "unknown style 'sneaky'; allowed: plain, precise, close, ranged, missile-heavy",
+        ),
+        ({"task": "race", "allies": "scripted:1:close"}, "has no styles; write scripted:1"),
+        ({"red": "cruiser"}, "unknown ship 'cruiser'; allowed: interceptor, fighter, heavy_fighter, bomber"),
+        ({"params": {"missile_count": 6}}, "missile_rack=6"),
+        ({"params": {"torpedo_count": 1}}, "unknown param 'torpedo_count'"),
+        ({"task": "furball", "red": ""}, "at least one craft"),
+        ({"task": "furball", "red": "0 fighter"}, "at least one craft"),
+        ({"task": "furball", "red": "60 fighter, 5 bomber"}, "at most 64 craft"),
+        ({"task": "furball", "red": "9" * 5000 + " fighter"}, "at most 64 craft"),
+        ({"task": "furball", "red": 3}, "'3' needs a class"),
+        ({"task": "furball", "red": "3 figter"}, "did you mean 'fighter'"),
+        ({"task": "furball", "red": "-2 fighter"}, "unknown ship '-2 fighter'"),
+        ({"task": "furball", "params": {"red.ships": 6}}, "'red.ships' must be at most the 5 that red= lists"),
+        ({"task": "furball", "params": {"arena_radius": 2000}}, "to start inside the arena"),
         ({"max_steps": 0}, "'max_steps' is 0: input should be greater than or equal to 1"),
         ({"reward": "dense"}, "allowed: shaped, sparse"),
         ({"reward": {"kills": 1}}, "unknown reward term 'kills'; allowed: result"),
@@ -254,22 +271,24 @@ def test_a_bad_action_is_refused_in_every_interface():
     idle = spacegod_env.controller("idle", "duel", reward_terms=True)
     mistakes = {
         "blue_0: actions must have shape": lambda: aec.step(np.zeros(3)),
-        "and no info": lambda: idle.predict((np.zeros(44), {})),
-        "must be finite": lambda: idle.predict(np.full(44, np.nan)),
-        "memory must be None": lambda: idle.predict(np.zeros(44), idle.predict(np.zeros(44))),
+        "and no info": lambda: idle.predict((np.zeros(len(ARMED.observation)), {})),
+        "must be finite": lambda: idle.predict(np.full(len(ARMED.observation), np.nan)),
+        "memory must be None": lambda: idle.predict(
+            np.zeros(len(ARMED.observation)), idle.predict(np.zeros(len(ARMED.observation)))
+        ),
         "takes a JAX key": lambda: task.reset(0),
         "seed must be a whole number": lambda: parallel.reset(seed=1.5),
-        r"shape \(envs, seats, actions\), here \(1, 2, 9\), not \(1, 9\)": lambda: task.step(
+        r"shape \(envs, seats, actions\), here \(1, 2, 15\), not \(1, 9\)": lambda: task.step(
             task.reset(KEY)[0], np.zeros((1, 9))
         ),
-        r"shape \(9,\), not \(3,\); the last axis is helm.pitch": lambda: single.step(np.zeros(3)),
+        r"shape \(15,\), not \(3,\); the last axis is helm.pitch": lambda: single.step(np.zeros(3)),
         "must be an array of numbers": lambda: single.step("left"),
-        r"call reset\(\)": lambda: single.step(np.zeros(9)),
-        "helm.roll must be a whole number from 0 to 4, not 5": lambda: discrete.step(np.full(9, 5)),
-        r"shape \(4, 9\), not \(9,\)": lambda: gymnasium.make_vec("SpaceGod/Duel-v0", 4).step(np.zeros(9)),
-        r"shape \(2, 9\), not \(9,\)": lambda: spacegod_env.sb3_vec_env("duel", 2).step(np.zeros(9)),
-        r"shape \(2, 2, 9\), not \(2, 9\)": lambda: spacegod_env.torch_env("duel", 2).step(np.zeros((2, 9))),
-        "no action for red_0": lambda: parallel.step({"blue_0": np.zeros(9)}),
+        r"call reset\(\)": lambda: single.step(np.zeros(15)),
+        "helm.roll must be a whole number from 0 to 4, not 5": lambda: discrete.step(np.full(15, 5)),
+        r"shape \(4, 15\), not \(9,\)": lambda: gymnasium.make_vec("SpaceGod/Duel-v0", 4).step(np.zeros(9)),
+        r"shape \(2, 15\), not \(9,\)": lambda: spacegod_env.sb3_vec_env("duel", 2).step(np.zeros(9)),
+        r"shape \(2, 2, 15\), not \(2, 9\)": lambda: spacegod_env.torch_env("duel", 2).step(np.zeros((2, 9))),
+        "no action for red_0": lambda: parallel.step({"blue_0": np.zeros(15)}),
         "unknown agent 'blue'": lambda: parallel.step({"blue": np.zeros(9)}),
         "one observation of shape": lambda: idle.predict(np.zeros(3)),
     }

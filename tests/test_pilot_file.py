@@ -6,13 +6,13 @@ import pytest
 import safetensors.numpy
 
 import spacegod_env
-from rigs import KEY, SEAT
+from rigs import KEY, SEAT, gunfight
 from spacegod_agents import LearnedPilot, load_pilot, pilot_file, save_pilot
 from spacegod_agents.network import Network
 from spacegod_env import SpaceGodError
 from spacegod_env.core.fields import Layout
 
-SIGHT = np.array(spacegod_env.make("duel").reset(KEY)[1].observation[0, 0])
+SIGHT = np.array(gunfight().reset(KEY)[1].observation[0, 0])
 
 
 def saved(tmp_path, seat=SEAT, discrete=False):
@@ -31,7 +31,9 @@ def test_a_saved_pilot_acts_the_same_from_its_file_and_its_folder(tmp_path, disc
     pilot, path = saved(tmp_path, discrete=discrete)
 
     for name in str(path), tmp_path:
-        assert np.allclose(spacegod_env.controller(name, "duel").predict(SIGHT)[0], action(pilot, SIGHT), atol=1e-6)
+        assert np.allclose(
+            spacegod_env.controller(name, "duel", weapons="guns").predict(SIGHT)[0], action(pilot, SIGHT), atol=1e-6
+        )
 
 
 def test_a_pilot_loads_by_field_name_and_reads_an_absent_system_as_zero(tmp_path):

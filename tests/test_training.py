@@ -1,15 +1,17 @@
 import signal
 from types import SimpleNamespace
 
+import jax
 import numpy as np
 import pytest
+from jax.flatten_util import ravel_pytree
 from safetensors import safe_open
 
 import toy
 from rigs import python
 from spacegod_env import SpaceGodError
 from spacegod_training.evaluation import evaluate, interval
-from spacegod_training.ppo import advantages
+from spacegod_training.ppo import Lesson, advantages, loss
 from spacegod_training.recipe import Recipe
 from spacegod_training.runs import Run, latest_folder, unused_folder
 from spacegod_training.training import Trainer, train
@@ -28,6 +30,33 @@ def test_ppo_learns_to_burn_a_candle_slowly(tmp_path, actions):
     trained(tmp_path, scenario={"actions": actions}, learning_rate=0.01, steps=200_000)
 
     assert evaluate(toy.ID, tmp_path, "idle").score > 0.85
+
+
+@pytest.mark.parametrize(
+    ("changes", "seats", "centralised"),
+    [({}, 2, True), ({"briefing": 0}, 2, False), ({"scenario": {"allies": "idle"}}, 1, False)],
+)
+def test_the_learner_flies_its_whole_side_and_only_then_has_a_centralised_critic(changes, seats, centralised):
+    trainer = Trainer(Recipe.parse(SMALL | changes, "recipe"))
+    policy = trainer.begin()[0].policy
+    calm, stormy = (policy.value(np.ones((seats, 2), np.float32), np.full(4, x, np.float32)) for x in (0, 1))
+
+    assert len(trainer.task.seats) == seats
+    assert np.ptp(calm) == 0
+    assert (calm != stormy).all() == centralised
+
+
+def test_a_dead_seat_teaches_nothing():
+    recipe = Recipe.parse(SMALL, "recipe")
+    policy, playing = Trainer(recipe).begin()[0].policy, np.array([[True, False], [True, True]])
+
+    def gradient(of_the_dead):
+        noise = np.where(playing, np.float32([[1, 2], [3, -4]]), np.float32(of_the_dead))
+        lesson = Lesson(playing, np.stack([noise] * 2, -1), np.ones((2, 4)), noise[..., None], -noise, *[None] * 4)
+        return ravel_pytree(jax.grad(loss, has_aux=True)(policy, lesson, noise, noise, 0.0, recipe)[0])[0]
+
+    assert gradient(0).any()
+    assert np.array_equal(gradient(0), gradient(7))
 
 
 def test_the_teacher_is_imitated_at_first_and_then_forgotten(tmp_path):
