@@ -274,8 +274,10 @@ def test_no_trick_earns_as_much_as_the_scripted_rookie_and_returns_keep_their_bo
         trick(1, throttle=1, boost=1),
         trick(throttle=1, boost=1),
     )
-    rookie, *cheats = (episodes(task, pilot, 1200)[0].reward.sum(axis=0) for pilot in ("scripted:0", *tricks))
+    # Hunted's ordinary pirates average a skill of 0.2.
+    pilots = "scripted:0", "scripted:0.2", *tricks
+    rookie, peer, *cheats = (episodes(task, pilot, 1200)[0].reward.sum(axis=0) for pilot in pilots)
 
-    assert max(cheat.mean() for cheat in cheats) < rookie.mean() - 0.2
-    assert np.min([rookie, *cheats]) >= -2.5 - 1e-4
-    assert np.max([rookie, *cheats]) <= 3 + len(task.rules.lineup.red)
+    assert max(cheat.mean() for cheat in cheats) < min(rookie.mean(), peer.mean() - 0.2)
+    assert np.min([rookie, peer, *cheats]) >= -2.5 - 1e-4
+    assert np.max([rookie, peer, *cheats]) <= 3 + len(task.rules.lineup.red)

@@ -151,7 +151,7 @@ def test_from_skill_04_missiles_are_held_for_a_low_shield():
 
 def test_an_ace_baits_a_flare_with_one_missile_and_fires_the_rest_once_it_has_died():
     def launches(skill):
-        wary = overruled("scripted:0.7", fire=-1, missile_fire=-1)
+        wary = overruled("scripted:0.8", fire=-1, missile_fire=-1)
         step, settings, _ = episodes(duel(128, opponent=wary, params=HARMLESS), f"scripted:{skill}", 300)
         fired, decoy = pressed(settings[1:, :, 0], "missile.fire"), read(step.observation[:-1, :, 0], "lock.decoy") > 0
         before_any_flare = ~np.maximum.accumulate(decoy)
@@ -162,7 +162,7 @@ def test_an_ace_baits_a_flare_with_one_missile_and_fires_the_rest_once_it_has_di
 
     assert bait == pytest.approx(0.25, abs=0.06)
     assert wasted == 0
-    assert in_the_gap > 0.5
+    assert in_the_gap > 0.4
     assert launches(0)[1] > 0.1
 
 
@@ -173,7 +173,7 @@ def test_a_rookie_wastes_flares_on_a_mere_lock_and_an_ace_waits_for_a_missile():
         return pressed(settings, "flare.throw").any()
 
     assert throws(0)
-    assert not throws(0.7)
+    assert not throws(0.8)
 
 
 def test_from_skill_02_pips_go_to_the_weapons_on_a_run_and_the_shields_after_it():

@@ -9,7 +9,7 @@ from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.vectors import lerp
 
 TOP_RANK = 8
-GANGS = 8  # each has its own pirate for every slot of a pack; the nemesis is one more, alone
+GANGS = 16  # each has its own pirate for every slot of a pack; the nemesis is one more, alone
 RABBLE = (0.0, 0.4)  # skill
 # Each pair is for the lowest rating and the highest.
 ACE_CHANCE_SAFE, ACE_CHANCE_LAWLESS = (1 / 10, 3 / 4), (1 / 3, 9 / 10)

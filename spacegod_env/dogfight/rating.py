@@ -11,7 +11,7 @@ from spacegod_env.dogfight.packs import GANGS, TOP_RANK, Pack
 
 BENEATH_NOTICE = 2  # ranks down, at which a kill earns nothing
 REPEAT = 0.5  # what each recent kill of the same pirate leaves of the next one's worth
-FORGETTING = 0.95  # share of the recent kills that is left one episode later
+FORGETTING = 0.9  # share of the recent kills that is left one episode later
 
 
 @pytree

@@ -1,5 +1,7 @@
 """How the scripted pilot spends its missiles and flares, and shares its power."""
 
+from dataclasses import replace
+
 import jax.numpy as jnp
 from jax import Array
 
@@ -18,6 +20,8 @@ LOW_SHIELD = 0.3
 DESPERATE = 0.5  # share of hull below which it holds nothing back
 FLARE_GAP = 5.0  # s after a flare dies in which a missile arrives before the next can be thrown
 LOCK_TIME = 1.5  # s that it allows for a lock
+LOCK_ROOM = 1200.0  # m
+PURSUED = 0.45  # s of being chased after which the pips go to the engines
 
 ATTACKING, CHASING, RUNNING, MENDING, EVEN = (4, 0, 2), (2, 0, 4), (0, 2, 4), (0, 4, 2), (2, 2, 2)
 
@@ -31,6 +35,12 @@ class Arms:
 
 def unfired() -> Arms:
     return Arms(jnp.float32(LONG_AGO), jnp.float32(LONG_AGO), jnp.float32(0))
+
+
+def room_for_a_lock(arms: Arms, view: View, habits: Habits) -> Habits:
+    """A run from 700 m is over before a lock builds, so a pilot that has drawn a flare opens further."""
+    waiting = habits.baits & (view.missile.left > 0) & (arms.since_decoy < FLARE_GAP - LOCK_TIME)
+    return replace(habits, reopen=jnp.maximum(habits.reopen, jnp.where(waiting, LOCK_ROOM, 0.0)))
 
 
 def work_the_arms(
@@ -80,7 +90,8 @@ def wants_a_flare(arms: Arms, view: View, habits: Habits) -> Array:
 
 def share_the_power(mind: Mind, view: View, habits: Habits) -> PowerShift:
     far, hurt = view.target.distance > 1.2 * GUNFIGHT, view.health.shield < 0.99
-    leaving = select(far | (mind.retreat <= 0), select(hurt, MENDING, EVEN), RUNNING)
+    pursued = ~far & ((mind.retreat > 0) | (mind.chased > PURSUED))
+    leaving = select(pursued, RUNNING, select(hurt, MENDING, EVEN))
     closing = select(far & (view.wing.wingmen == 0), select(hurt, RUNNING, CHASING), ATTACKING)
     wanted = select(habits.shifts_power, select(mind.breaking | (mind.retreat > 0), leaving, closing), EVEN)
     have = view.power.weapons, view.power.shields, view.power.engines

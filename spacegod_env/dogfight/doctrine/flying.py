@@ -7,7 +7,7 @@ from jax import Array
 
 from spacegod_env.core.pytrees import select
 from spacegod_env.core.stages import fenced
-from spacegod_env.core.vectors import TINY, Vec3, lerp, share_within
+from spacegod_env.core.vectors import TINY, Vec3, closest_approach, lerp, share_within
 from spacegod_env.dogfight.doctrine.habits import GUNFIGHT, Habits
 from spacegod_env.dogfight.doctrine.routines import swerve
 from spacegod_env.dogfight.doctrine.tactics import Mind, in_a_pincer
@@ -19,6 +19,8 @@ from spacegod_env.flight.state import Helm
 OVERTAKE = 150.0  # m/s faster than the target is moving away
 SLOWEST = 0.35  # throttle; head on it eases off to this, keeping the way that a break needs
 HOUNDED = 1.5  # s of being chased after which a pilot who knows when to leave runs flat out
+CROWDED = 220.0  # m; a pass that gets this tight is turned into a flight
+SHAVE, SHAVE_SECONDS = 120.0, 1.0  # m by which a showy pilot means to miss, looking so far ahead
 OPENING_THROTTLE = 0.6  # corner speed, ready for the turn back
 
 JOUST = cos(radians(30))  # the target's nose is this near its line to us
@@ -101,12 +103,15 @@ def attack(mind: Mind, view: View, habits: Habits, aim: Vec3, jousting: Array, s
 
 def get_clear(mind: Mind, view: View, habits: Habits) -> Course:
     """Across the line of fire and a little away, then well away once the pass is over or too tight."""
-    passing = (view.closing > 0) & (view.target.distance > habits.crowded)
+    passing = (view.closing > 0) & (view.target.distance > CROWDED)
     fleeing = (mind.retreat > 0) | ((mind.chased > HOUNDED) & habits.retreats)
+    # A showy pilot turns back in for as long as it would still miss by a safe margin.
+    miss = closest_approach(view.target.direction * view.target.distance, view.target.velocity, SHAVE_SECONDS)
+    shaving = habits.showy & (view.closing > 0) & (miss.dot(miss) > SHAVE**2) & ~fleeing
     return Course(
-        nose=mind.side - view.target.direction * jnp.where(passing, habits.berth, 1.0),
+        nose=mind.side - view.target.direction * jnp.where(shaving, -4.0, jnp.where(passing, 0.1, 1.0)),
         throttle=jnp.where(fleeing, 1.0, OPENING_THROTTLE),
-        slide=mind.side * (view.closing > 0),
+        slide=mind.side * ((view.closing > 0) & ~shaving),
         boost=jnp.where(fleeing & (view.target.distance < GUNFIGHT), 1.0, -1.0),
     )
 

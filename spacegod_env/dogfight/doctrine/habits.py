@@ -19,15 +19,14 @@ class Style:
     daring: Scalar = 1.0  # multiple of its strafe
     hang_back: Scalar = 0.0  # m at which it stops closing, and lets the target come
     reopen: Scalar = 700.0  # m to open before the next run
-    berth: Scalar = 0.1  # in a break, how far away it points for each unit across; below 0 it cuts the corner
-    crowded: Scalar = 220.0  # m; a pass that gets this tight is turned into a flight
-    lavish: Scalar = 0.0  # over a half, it goes for a lock at every chance and holds no missile back
+    showy: Scalar = 0.0  # from a half, it shaves every pass
+    lavish: Scalar = 0.0  # from a half, it goes for a lock at every chance and holds no missile back
 
 
 STYLES = {
     "plain": Style(),
     "precise": Style(steadiness=0.5, daring=0.8),
-    "close": Style(berth=-0.9, crowded=160.0),
+    "close": Style(showy=1.0),
     "ranged": Style(hang_back=900.0, reopen=1000.0),
     "missile-heavy": Style(lavish=1.0),
 }
@@ -40,10 +39,9 @@ class Habits:
     learns: Scalar  # how far it trusts what it has seen of the target's routine
     composure: Scalar  # 0 peels off clumsily, 1 cleanly out of the line of fire
     runs: Array | bool  # makes attack runs; otherwise it hangs on, and breaks only to avoid a collision
-    hang_back: Scalar  # these four are its style's
+    hang_back: Scalar  # these three are its style's
     reopen: Scalar
-    berth: Scalar
-    crowded: Scalar
+    showy: Array | bool
     patience: Scalar  # s of being chased before it gives up opening the range, and turns to fight
     jinks: Array | bool  # dodges when a nose comes onto it
     jink_rest: Scalar  # s between jinks
@@ -69,7 +67,7 @@ def habits_at(skill: Array, style: Array | int = 0) -> Habits:
         return plain + change * skill
 
     own: Style = jax.tree.map(shown, *STYLES.values())
-    lavish = jnp.greater(own.lavish, 0.45)
+    lavish = jnp.greater_equal(own.lavish, 0.5)
     return Habits(
         spread=lerp(radians(0.7), radians(0.3), skill) * own.steadiness,
         lead=skill * (2 - skill),
@@ -78,8 +76,7 @@ def habits_at(skill: Array, style: Array | int = 0) -> Habits:
         runs=True,
         hang_back=own.hang_back,
         reopen=own.reopen,
-        berth=own.berth,
-        crowded=own.crowded,
+        showy=jnp.greater_equal(own.showy, 0.5),
         patience=lerp(5.0, 2.0, skill),
         jinks=skill >= 0.3,
         jink_rest=jnp.maximum(lerp(4.0, 0.0, skill), 0.3),
@@ -88,9 +85,9 @@ def habits_at(skill: Array, style: Array | int = 0) -> Habits:
         retreats=skill >= 0.6,
         shifts_power=skill >= 0.2,
         flare_delay=lerp(0.5, 0.0, skill),
-        spooked=skill < 0.7,
+        spooked=skill < 0.8,
         holds_missiles=(skill >= 0.4) & ~lavish,
-        baits=(skill >= 0.7) & ~lavish,
+        baits=(skill >= 0.8) & ~lavish,
         lavish=lavish,
         review=lerp(5.0, 1.0, skill),
         commands=skill >= 0.4,

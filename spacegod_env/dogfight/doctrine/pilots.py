@@ -16,7 +16,7 @@ from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Quat, Vec3
 from spacegod_env.dogfight.contacts import Trace, contact
-from spacegod_env.dogfight.doctrine.arms import Arms, unfired, work_the_arms
+from spacegod_env.dogfight.doctrine.arms import Arms, room_for_a_lock, unfired, work_the_arms
 from spacegod_env.dogfight.doctrine.flying import work_the_controls
 from spacegod_env.dogfight.doctrine.habits import HUMAN_REACTION, STYLES, Habits, habits_at, human
 from spacegod_env.dogfight.doctrine.tactics import Mind, fresh_mind, think
@@ -47,6 +47,7 @@ def fresh_memory(key: Array, seat: Seat, style: ArrayLike = 0) -> Memory:
 
 def decide(memory: Memory, view: View, habits: Habits, seat: Seat) -> tuple[Array, Memory]:
     seconds, arms, wingman = seat.role.period, memory.arms, memory.wingman
+    habits = habits if arms is None else room_for_a_lock(arms, view, habits)
     mind = think(memory.mind, view, habits, seconds)
     seeking, duty, orders, calls = jnp.bool_(False), None, dict[str, object](), dict[str, object]()
     if arms is not None:

@@ -19,6 +19,7 @@ BREAK_DISTANCE = 300.0  # m; a run never goes on inside this
 GUARD_SECONDS = 1.0  # how far ahead the collision guard looks
 DECISIVE_SLIDE = 50.0  # m/s of sideways drift that outweighs a whim in choosing the side
 ROOM_TO_TURN = 550.0  # m that it settles for when it cannot shake off a chaser
+CORNERED, AT_BAY = 1.5, 6.0  # s past its patience after which it turns on a chaser, and for how long
 IN_PURSUIT = cos(radians(45))
 SHAKING_OFF = 100.0  # m/s; a pilot that opens more slowly than this, with a nose on it, is being chased
 
@@ -44,6 +45,7 @@ class Mind:
     breaking: Array  # between the break and the next run
     break_seconds: Array  # s before contact at which this run ends
     chased: Array  # s for which it has been chased since the break
+    at_bay: Array  # s left of standing to fight a chaser that gives it no room for a run
     side: Vec3  # across the line of sight: the way it breaks
     retreat: Array  # s of retreat left
     rested: Array  # has had its shield back since the last retreat
@@ -61,6 +63,7 @@ def fresh_mind(dice: Dice) -> Mind:
         breaking=jnp.bool_(False),
         break_seconds=dice.uniform("break", *BREAK_SECONDS),
         chased=zero,
+        at_bay=zero,
         side=Vec3.full(()),
         retreat=zero,
         rested=jnp.bool_(True),
@@ -88,7 +91,7 @@ def must_break(mind: Mind, view: View, habits: Habits, seconds: float) -> Array:
     miss = closest_approach(target.direction * target.distance, target.velocity, GUARD_SECONDS)
     # Passing clear by a ship's width takes two widths between the centres.
     guard = miss.dot(miss) < (4 * target.radius) ** 2
-    return guard | ((about_to_meet | too_close) & habits.runs)
+    return guard | ((about_to_meet | too_close) & habits.runs & (mind.at_bay <= 0))
 
 
 def fly_the_run(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
@@ -99,9 +102,11 @@ def fly_the_run(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     opened = (clear & (view.closing < 0)) | ((mind.chased > habits.patience) & (target.distance > ROOM_TO_TURN))
     chased = (view.facing > IN_PURSUIT) & (view.closing > -SHAKING_OFF)
     breaks_now = danger & ~mind.breaking
+    cornered = habits.retreats & (mind.chased > habits.patience + CORNERED) & (target.distance < ROOM_TO_TURN)
     return replace(
         mind,
-        breaking=danger | (mind.breaking & ~opened),
+        breaking=danger | (mind.breaking & ~opened & (mind.at_bay <= 0)),
+        at_bay=jnp.where(cornered, AT_BAY, mind.at_bay - seconds),
         break_seconds=jnp.where(breaks_now, mind.dice.uniform("break", *BREAK_SECONDS), mind.break_seconds),
         chased=jnp.where(mind.breaking, mind.chased + seconds * chased, 0.0),
         side=side_to_break(mind, view, habits, seconds).unit(),
@@ -147,7 +152,7 @@ def nurse_the_shield(mind: Mind, view: View, habits: Habits, seconds: float) -> 
     restored = view.health.shield >= SHIELD_RESTORED
     losing = (view.health.shield < SHIELD_SPENT) & (view.health.hull < view.target.hull)
     leaves = losing & habits.retreats & mind.rested & mind.breaking
-    retreat = jnp.where(leaves, RETREAT_SECONDS, jnp.where(restored, 0.0, mind.retreat - seconds))
+    retreat = jnp.where(leaves, RETREAT_SECONDS, jnp.where(restored | (mind.at_bay > 0), 0.0, mind.retreat - seconds))
     return replace(mind, retreat=retreat, rested=restored | (mind.rested & ~leaves))
 
 
