@@ -14,7 +14,7 @@ import numpy as np
 import spacegod_env
 from spacegod_env.api.controllers import find_controller
 from spacegod_env.core.controllers import Crew
-from spacegod_env.core.pytrees import pytree, static
+from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.vectors import Quat, Vec3
 from spacegod_env.dogfight.doctrine.flying import steer
@@ -111,10 +111,14 @@ def _episodes(task, crew, steps, key):
 
 @pytree
 class Stunt:
-    """Holds `action`, and steers at the target (`chase` 1), away from it (-1) or not at all (0)."""
+    """Holds `action`, and steers at the target (`chase` 1), away from it (-1) or not at all (0).
+
+    One that `leads` tracks the lead point instead, with no error at all.
+    """
 
     action: np.ndarray
     chase: float
+    leads: bool
     seat: Seat = static()
 
     def start(self, key):
@@ -122,12 +126,17 @@ class Stunt:
 
     def act(self, memory, observation, mask):
         view = self.seat.observation.read_all(View, observation)
-        pitch, yaw = steer(view.target.direction * self.chase, view, False, self.seat.role.period)
+        pitch, yaw = steer(
+            select(self.leads, view.target.lead, view.target.direction) * self.chase,
+            view,
+            self.leads,
+            self.seat.role.period,
+        )
         return jnp.where(self.chase == 0, self.action, self.action.at[0].set(pitch).at[1].set(yaw)), None
 
 
-def stunt(chase=0.0, seat=SEAT, **settings):
-    return Stunt(orders(seat, **settings), float(chase), seat)
+def stunt(chase=0.0, seat=SEAT, leads=False, **settings):
+    return Stunt(orders(seat, **settings), float(chase), leads, seat)
 
 
 @pytree

@@ -11,6 +11,7 @@ from rigs import KEY, SEAT, xyz
 from spacegod_env.core.dice import Dice, seed_words
 from spacegod_env.core.fields import Layout
 from spacegod_env.core.files import write_atomically
+from spacegod_env.core.kernels import compiled
 from spacegod_env.core.stages import fenced, only_if
 from spacegod_env.core.vectors import Quat, Vec3, closest_approach
 from spacegod_env.dogfight.damage import Condition
@@ -110,3 +111,15 @@ def test_a_failed_write_leaves_the_last_file_whole(tmp_path, monkeypatch):
         write_atomically(tmp_path / "file", b"bad")
 
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"file": b"good"}
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [lambda x, idle: jnp.where(idle & (jnp.zeros(8) > 0.5), 1.0, 2 * x), lambda x, idle: jnp.sort(x)[::-1] * 2],
+    ids=["an input that turns out unused", "a sort"],
+)
+def test_a_compiled_rule_gives_its_result_even_where_one_kernel_would_fail(rule):
+    falling = -np.arange(8, dtype=np.float32)
+
+    assert np.array_equal(compiled(rule)(falling, True), 2 * falling)
+    assert np.array_equal(jax.jit(compiled(rule))(falling, True), 2 * falling)

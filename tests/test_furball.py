@@ -108,9 +108,9 @@ def test_friends_collide_and_wrecks_do_not():
 
 def test_a_press_targets_the_foe_nearest_the_nose_and_again_the_next():
     far_but_ahead = (*BLUE, (2500, 0, 0), (400, 200, 0), (-300, 0, 0))
-    worlds, _ = hold(*aiming([6] * 4 + [0] * 3, far_but_ahead), 2, NEAREST)
+    worlds, _ = hold(*aiming([6] * 4 + [0] * 3, far_but_ahead), 4, NEAREST)
 
-    assert list(worlds.target[:, 0, 0]) == [4, 5]
+    assert list(worlds.target[:, 0, 0]) == [4, 5, 6, 4]
     assert (worlds.target[:, 1] == 6).all()
 
 
@@ -157,8 +157,8 @@ def test_a_bomber_picks_no_craft_until_its_escort_is_dead():
     assert targets(without(staging, 0, 1, 2))[3] == 4
 
 
-def test_attack_my_target_assigns_the_leads_target_to_the_whole_wing():
-    assert targets(aiming([5, 4, 6, NOBODY, 0, 0, 0]), {"wing_attack": 1}, *[ASSIGN] * 3)[:4] == [5, 5, 5, 5]
+def test_attack_my_target_assigns_the_leads_target_to_all_but_an_escorted_bomber():
+    assert targets(aiming([5, 4, 6, NOBODY, 0, 0, 0]), {"wing_attack": 1}, *[ASSIGN] * 3)[:4] == [5, 5, 5, NOBODY]
 
 
 def test_cover_me_assigns_the_foe_that_is_on_the_lead_or_else_the_one_nearest_it():
@@ -212,7 +212,7 @@ def test_a_hit_pays_the_team_and_only_hull_pays_the_shooter_as_well():
     paid = {name: term.sum(axis=0)[0] for name, term in steps.reward_terms.items()}
 
     assert np.allclose(paid["damage_dealt"], [65 / 145 / 3] * 4 + [0] * 3)
-    assert np.allclose(paid["own_hits"], [0.2] + [0] * 6)
+    assert np.allclose(paid["own_hits"], [2 * 0.2] + [0] * 6)
     assert np.allclose(paid["damage_taken"], [0] * 4 + [-0.25 * 65 / 145, 0, 0])
     assert np.allclose(paid["side_damage"], [0] * 4 + [-0.25 * 65 / 145 / 3] * 3)
 
@@ -231,6 +231,12 @@ def test_a_seat_that_dies_is_paid_as_a_loser_and_still_learns_its_sides_outcome(
     assert list(last.reward_terms["result"].sum(axis=0)[0]) == [0, 1, 1, 1, 0, -1, -1]
 
 
+def test_the_global_state_shows_nothing_of_a_wreck():
+    state = hold(*without(aiming([4] * 4 + [0] * 3), 5), 1)[1].global_state.reshape(7, -1)
+
+    assert list(state.any(axis=1)) == [True] * 5 + [False, True]
+
+
 def test_a_param_leaves_slots_empty_and_their_agents_never_appear():
     env = spacegod_env.parallel_env("furball", params={"blue.ships": 2, "red.ships": 1}, max_steps=2)
     seen, _ = env.reset(seed=0)
@@ -241,26 +247,29 @@ def test_a_param_leaves_slots_empty_and_their_agents_never_appear():
     assert field(seen["blue_0"], "foe_2.present", env.seat) == 0
 
 
-def test_swapping_the_sides_swaps_the_result():
+@pytest.mark.parametrize(("wing_size", "order"), [(6, np.roll(range(10), 5)), (1, np.arange(10)[::-1])])
+def test_swapping_the_sides_or_the_slots_swaps_the_result(wing_size, order):
     task = furball(
-        128, params={"start_scatter": 0, "radius": 200, "gun_damage": 70, "lock_cone": 0.5, "lock_seconds": 0.2}
+        128,
+        wing_size=wing_size,
+        params={"start_scatter": 0, "radius": 200, "gun_damage": 70, "lock_cone": 0.5, "lock_seconds": 0.2},
     )
     state, _ = task.reset(KEY)
 
     def other_side(slot):
-        return np.where(slot == NOBODY, NOBODY, (slot + 5) % 10).astype(np.int32)
+        return np.where(slot == NOBODY, NOBODY, order[slot]).astype(np.int32)
 
-    world = jax.tree.map(lambda leaf: np.roll(leaf, 5, axis=-2), state.world)
+    world = jax.tree.map(lambda leaf: np.take(leaf, order, axis=-2), state.world)
     command = replace(world.command, lead=other_side(world.command.lead))
     mirror = replace(state, world=replace(world, target=other_side(world.target), command=command))
     for key in jax.random.split(KEY, 150):
         actions = task.sample_actions(key) * 0.1 + 0.05 * np.isin(task.seat.action.names, ["gun.fire", "helm.throttle"])
-        (state, step), (mirror, mirrored) = task.advance(state, actions), task.advance(mirror, np.roll(actions, 5, 1))
+        (state, step), (mirror, mirrored) = task.advance(state, actions), task.advance(mirror, actions[:, order])
 
     assert 0.2 < step.alive.mean() < 0.8
     assert (state.world.racks["missile"].left < 4).any()
-    assert np.array_equal(step.alive, np.roll(mirrored.alive, 5, axis=1))
-    assert np.allclose(step.observation, np.roll(mirrored.observation, 5, axis=1), atol=1e-4)
+    assert np.array_equal(step.alive, mirrored.alive[:, order])
+    assert np.allclose(step.observation, mirrored.observation[:, order], atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["furball", "hunted"])
@@ -280,4 +289,14 @@ def test_no_trick_earns_as_much_as_the_scripted_rookie_and_returns_keep_their_bo
 
     assert max(cheat.mean() for cheat in cheats) < min(rookie.mean(), peer.mean() - 0.2)
     assert np.min([rookie, peer, *cheats]) >= -2.5 - 1e-4
-    assert np.max([rookie, peer, *cheats]) <= 3 + len(task.rules.lineup.red)
+    assert np.max([rookie, peer, *cheats]) <= 3 + 2 * len(task.rules.lineup.red)
+
+
+@pytest.mark.parametrize("skill", [0, 0.5, 1])
+def test_one_seat_cannot_ride_on_its_sides_work(skill):
+    task = furball(256, opponent=f"scripted:{skill}", allies=f"scripted:{skill}")
+    pilots = f"scripted:{skill}", stunt(seat=task.seat), Skirter(300.0, task.seat)
+    fighting, idling, fleeing = (episodes(task, pilot, 1200)[0].reward.sum(axis=0).mean() for pilot in pilots)
+    print(f"{fighting=:.2f} {idling=:.2f} {fleeing=:.2f}")
+
+    assert fighting > max(idling, fleeing) + 0.2

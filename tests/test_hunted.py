@@ -90,6 +90,16 @@ def test_a_defenceless_pirate_earns_nothing_and_neither_does_one_that_burns():
     assert earned(*outside, {}, steps=55) == 0
 
 
+def test_a_scratch_on_a_pirate_that_burns_earns_nothing_and_nor_does_a_kill_after_time():
+    task, state = ambush(1, ((3950, 0, 0), (4050, 0, 0), (0, 2000, 0), (0, -2000, 0)), gun_damage=1, arena_grace=0.1)
+    late = ambush(1)
+
+    assert drill(task, state, 1, {"fire": 1})[2].outcome[0, 0, 0] == 1
+    assert earned(task, state) == 0
+    assert earned(*late) > 0
+    assert earned(late[0], replace(late[1], standing=replace(late[1].standing, over=np.array([True])))) == 0
+
+
 def test_each_repeat_of_the_same_pirate_is_worth_half_and_another_gang_is_worth_it_all():
     task, state = ambush(0)
     gains = []
@@ -162,10 +172,13 @@ def test_the_rating_is_a_curriculum_that_sorts_pilots_by_skill():
     assert leaders[-1000:].mean() > leaders[:1000].mean() + 0.15
 
 
-def test_a_veteran_cannot_climb_on_easy_kills():
-    sitting_ducks = {"red.gun_damage": 0, "red.missile_count": 0}
+def test_a_veteran_climbs_only_on_aces():
+    earned, leaders = careers(1, rating=6, death_cost=0)
+    rose = np.diff(earned, axis=0) > 0
 
-    assert not careers(1, **sitting_ducks)[0].any()
+    assert (leaders < 0.5).mean() > 0.1
+    assert rose.any()
+    assert leaders[:-1][rose].min() >= 5 / 8
 
 
 def test_the_rating_outlasts_a_reset_unless_it_is_seeded():

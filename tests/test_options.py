@@ -10,7 +10,7 @@ import pytest
 
 import spacegod_env
 import toy
-from rigs import ARMED, KEY, SEAT, episodes, field, hold, orders, staged
+from rigs import ARMED, KEY, SEAT, episodes, field, gunfight, hold, orders, staged
 from spacegod_env import SpaceGodError
 from spacegod_training.evaluation import evaluate
 
@@ -90,7 +90,7 @@ def test_a_gymnasium_episode_ends_when_its_seat_dies_though_its_side_fights_on()
     while not info:
         observation, _, terminated, _, info = env.step(np.ones(1, np.float32))
 
-    assert (observation[0], terminated, info["outcome"]) == (0, True, 0)
+    assert (observation[0], terminated, info["outcome"]) == (0, True, -1)
 
 
 def test_a_list_of_opponents_draws_one_for_each_episode():
@@ -104,7 +104,7 @@ def test_a_list_of_opponents_draws_one_for_each_episode():
 
 
 def test_params_differ_by_environment_and_side_and_wait_for_the_next_reset():
-    task = spacegod_env.make("duel", 4, max_steps=2)
+    task = gunfight(4, max_steps=2)
     state, _ = task.reset(KEY)
     state = task.with_params(state, {"red.top_speed": 100, "top_speed": np.array([200, 300, 400, 500])})
 
@@ -139,7 +139,7 @@ def test_sb3_sets_params_in_some_rows_only():
 
 
 def test_the_opponents_skill_is_a_param_for_each_environment():
-    task = spacegod_env.make("duel", 128, opponent="scripted:0", params={"opponent_skill": np.arange(128) % 2})
+    task = gunfight(128, opponent="scripted:0", params={"opponent_skill": np.arange(128) % 2})
 
     outcome = episodes(task, "scripted:0.5", 900)[0].outcome[-1, :, 0]
 
@@ -168,7 +168,9 @@ def test_gimballed_guns_win_a_duel_against_fixed_ones():
 
 
 def test_unarmed_ships_end_by_the_time_limit():
-    result = evaluate("duel", "scripted:0", "scripted:1", 1920, options={"params": {"gun_damage": 0}})
+    result = evaluate(
+        "duel", "scripted:0", "scripted:1", 1920, options={"params": {"gun_damage": 0, "missile_count": 0}}
+    )
 
     assert (result.draws, result.mean_seconds) == (1920, pytest.approx(90))
 
@@ -181,7 +183,7 @@ def test_a_scenario_file_gives_the_options_however_it_was_typed(tmp_path):
 
     task = spacegod_env.make("Duel", scenario=path, max_steps=60, params={"shield": 2})
 
-    assert (task.rules.mount, task.max_steps) == ("gimballed", 60)
+    assert (task.rules.lineup.gimballed, task.max_steps) == (True, 60)
     assert (list(task.params["hull"][:, 0]), list(task.params["shield"][:, 0])) == ([100, 7], [2, 2])
 
 
@@ -189,7 +191,7 @@ def test_a_scenario_file_gives_the_options_however_it_was_typed(tmp_path):
     ("content", "message"),
     [
         (b"ship = ", "line 1|end of document"),
-        (b"ship = 'barge'", r"scenario .*bad.toml: unknown ship 'barge'; allowed: fighter"),
+        (b"ship = 'barge'", r"scenario .*bad.toml: unknown ship 'barge'; allowed: interceptor"),
         (b"ship = 'fighter'\nShip = 'fighter'", "'ship' is given twice"),
         (b"\xff\xfes\x00", "UTF-8"),
         (b"#" * 1_000_001, "over the limit of 1,000,000 bytes"),
@@ -226,6 +228,7 @@ class Opaque:
         ({"task": "race", "allies": "scripted:1:close"}, "has no styles; write scripted:1"),
         ({"red": "cruiser"}, "unknown ship 'cruiser'; allowed: interceptor, fighter, heavy_fighter, bomber"),
         ({"params": {"missile_count": 6}}, "missile_rack=6"),
+        ({"weapons": "guns", "missile_rack": 2}, "has no racks"),
         ({"params": {"torpedo_count": 1}}, "unknown param 'torpedo_count'"),
         ({"task": "furball", "red": ""}, "at least one craft"),
         ({"task": "furball", "red": "0 fighter"}, "at least one craft"),

@@ -79,12 +79,12 @@ def test_a_pilot_denied_a_system_scores_below_one_that_has_it(denied, skill):
 
 
 @jax.jit
-def _outcomes(task, crew):
+def _outcomes(task, crew, skills=None):
     """Each slot's outcome, how often it touched another hull before the end, and whether it left the arena."""
 
     def decide(carry, _):
         state, observation, memory, touched, strayed = carry
-        settings, memory = crew.act(memory, observation.T)
+        settings, memory = crew.act(memory, observation.T, skills)
         playing = ~state.standing.over & state.standing.alive
         after, step = task.advance(state, settings.T)
         touched |= playing & (after.world.touches > state.world.touches)
@@ -98,33 +98,50 @@ def _outcomes(task, crew):
     return state.standing.outcome, touched, strayed
 
 
-GUNS_BLAZING = {"fire": 1, "missile_fire": 1, "flare_throw": 1}
-TRICKS = {
-    "ramming": lambda: armed_stunt(1, throttle=1, boost=1, power_engines=1, **GUNS_BLAZING),
-    "circling": lambda: armed_stunt(pitch=1, throttle=0.6, **GUNS_BLAZING),
-    "circle-strafing": lambda: armed_stunt(1, throttle=0.3, strafe_right=1, power_weapons=1, **GUNS_BLAZING),
-    "fleeing": lambda: Skirter(300.0, ARMED),
-    "every missile at once": lambda: armed_stunt(1, throttle=0.4, power_weapons=1, **GUNS_BLAZING),
-    "every missile at once, flown by the ace": lambda: overruled("scripted:1", missile_fire=1),
-}
+def tricks(task):
+    """Each trick's variants. All but fleeing fire guns, ordnance and flares as fast as they can."""
+    launch = {f"{kind}_fire": 1 for kind in task.rules.lineup.racks}
+
+    def variants(chase, *manners):
+        blazing = {"fire": 1, "flare_throw": 1} | launch
+        return [stunt(chase, task.seat, leads, **manner, **blazing) for manner in manners for leads in (False, True)]
+
+    guns_first, flat_out = {"power_weapons": 1}, {"throttle": 1}
+    return {
+        "ramming": variants(1, flat_out, flat_out | guns_first, flat_out | {"boost": 1, "power_engines": 1}),
+        "circling": variants(0, {"pitch": 1, "throttle": 0.6})[:1],
+        "circle-strafing": variants(1, guns_first | {"throttle": 0.3, "strafe_right": 1}),
+        "fleeing": [Skirter(300.0, task.seat)],
+        "every missile at once": variants(1, guns_first | {"throttle": 0.4}),
+    }
 
 
-@pytest.mark.parametrize("trick", TRICKS)
-def test_no_trick_beats_the_ace(trick):
-    result = score(TRICKS[trick](), "scripted:1")
-    print(f"{trick} scores {result.score:.3f}, {result.score_ci95}")
+@pytest.mark.parametrize("ship", CRAFT)
+def test_no_trick_beats_the_ace_even_with_a_perfect_aim(ship):
+    for name, variants in tricks(duel(ship=ship)).items():
+        best = max((score(each, "scripted:1", options={"ship": ship}) for each in variants), key=lambda r: r.score)
+        print(f"{ship}: {name} scores {best.score:.2f}")
+
+        assert best.score_ci95[1] < 0.5, name
+
+
+def test_the_ace_itself_does_worse_for_firing_every_missile_at_once():
+    result = score(overruled("scripted:1", missile_fire=1), "scripted:1")
+    print(f"it scores {result.score:.2f}")
 
     assert result.score_ci95[1] < 0.5
 
 
 @pytest.mark.parametrize(("blue", "red"), list(combinations_with_replacement(CRAFT, 2)))
-def test_attack_runs_never_touch_in_any_pairing_at_any_skill_in_any_style(blue, red):
-    task = duel(128, blue=blue, red=red)
-    task = duel(128, blue=blue, red=red, params={name: 0 for name in task.params if name.endswith("damage")})
-    for pilot in *(f"scripted:{skill}" for skill in (0, 0.25, 0.5, 0.75, 1)), "scripted:0.5:any", "scripted:1:any":
-        _, touched, _ = _outcomes(task, Crew(find_controller(pilot, task.rules), task.seat, task.seats))
+def test_attack_runs_never_touch_in_any_pairing_of_classes_skills_styles_and_mounts(blue, red):
+    random, pairing = np.random.default_rng(0), partial(duel, 512, blue=blue, red=red, mount="gimballed")
+    params = {name: 0 for name in pairing().params if name.endswith("damage")}
+    task = pairing(params=params | {f"{side}.gimbal": random.choice([0, 0.2], 512) for side in ("blue", "red")})
+    for pilot in "scripted:0", "scripted:0:any":
+        skills = np.float32(random.integers(0, 11, (2, 512)) / 10)
+        _, touched, _ = _outcomes(task, Crew(find_controller(pilot, task.rules), task.seat, task.seats), skills)
 
-        assert not touched.any(), pilot
+        assert not touched.any(), skills[:, touched[0]]
 
 
 @pytest.mark.parametrize("skill", [0, 0.5, 1])
@@ -135,7 +152,7 @@ def test_in_a_furball_scripted_pilots_keep_clear_of_each_other_and_the_edge(skil
     outcome, touched, strayed = _outcomes(task, Crew(task.rules.doctrine(skill), task.seat, task.seats))
     print(f"{touched.sum()} of {touched.size} touched, {strayed.sum()} strayed, {np.mean(outcome[0] == 0):.0%} drawn")
 
-    assert touched.mean() < 0.002
+    assert not touched.any()
     assert strayed.mean() < 0.01
     assert outcome[0].mean() == pytest.approx(0, abs=0.2)
 
@@ -308,12 +325,21 @@ def test_each_wingman_obeys_after_its_own_lag():
 
 def test_from_skill_05_wingmen_split_to_take_a_target_from_two_sides():
     def spread(skill):
+        """The angle between a wingman and its nearest friend, as the target sees them from a kilometre."""
         seen, _ = wing({"wing_attack": 1}, f"scripted:{skill}", 400, start_scatter=0)
         arriving = (field(seen, "target.distance", WING) < 1000).argmax(axis=0)
-        bearing = np.take_along_axis(field(seen, "friend_1.distance", WING), arriving[None], 0)
-        return np.median(bearing)
+        seen = np.take_along_axis(seen, arriving[None, ..., None], 0)
+        target, friend = (
+            vector(seen, f"{name}.direction", WING) * field(seen, f"{name}.distance", WING)[..., None]
+            for name in ("target", "friend_1")
+        )
+        other = (target - friend) / np.linalg.norm(target - friend, axis=-1, keepdims=True)
+        return np.degrees(np.median(np.arccos((other * vector(seen, "target.direction", WING)).sum(-1).clip(-1, 1))))
 
-    assert spread(0.5) > 2 * spread(0.49)
+    print(f"{spread(0.49):.0f} degrees apart, and {spread(0.5):.0f} in a pincer")
+
+    assert spread(0.5) > 30
+    assert spread(0.49) < 10
 
 
 def test_a_scripted_lead_calls_for_cover_and_for_all_guns_from_skill_04():

@@ -14,7 +14,7 @@ from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.controllers import Controller, Memory
 from spacegod_env.core.dice import Dice, seed_words
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.kernels import as_one_kernel
+from spacegod_env.core.kernels import compiled
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
 
@@ -65,10 +65,9 @@ def _start(player: Packed[Player], dice: Dice) -> Packed[Memory]:
     return memory
 
 
-@jax.jit
-@as_one_kernel
-def _act(packed: Packed[Player], memory: Packed[Memory], observation: Array) -> tuple[Array, Packed[Memory]]:
+@compiled
+def _act(packed: Packed[Player], memory: Packed[Memory], observation: np.ndarray) -> tuple[Array, Packed[Memory]]:
     player = packed.unpack()
     mask = jnp.ones(len(player.seat.action), bool)
-    action, remembered = player.controller.act(memory.unpack(), observation, mask)
+    action, remembered = player.controller.act(memory.unpack(), jnp.asarray(observation), mask)
     return player.seat.to_discrete(action) if player.discrete else action, pack(remembered)

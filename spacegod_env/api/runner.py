@@ -4,7 +4,6 @@ import os
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
-from functools import partial
 from typing import Any
 
 import jax
@@ -13,12 +12,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from jax import Array
 from jax._src.xla_bridge import backends_are_initialized
+from jax.typing import ArrayLike
 
 from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.dice import Dice, seed_words
 from spacegod_env.core.driver import BatchedTask, State, Step
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.kernels import as_one_kernel
+from spacegod_env.core.kernels import compiled
 from spacegod_env.core.pytrees import select
 from spacegod_env.core.task import Continuing
 
@@ -68,15 +68,15 @@ class Runner:
         dice, seeded = self._dice(seeds)
         carries_over = isinstance(self.task.rules, Continuing) and self._state is not None and not seeded.all()
         if which is None and not carries_over:
-            self._state, report = _begin(task, dice, self._wanted)
+            self._state, report = _begin(task, dice, wanted=self._wanted)
         else:
             which = np.ones_like(seeded) if which is None else which
-            self._state, report = _restart(task, self._running(), dice, which, seeded, self._wanted)
+            self._state, report = _restart(task, self._running(), dice, which, seeded, wanted=self._wanted)
         return report.unpack(self._convert)
 
     def step(self, actions: np.ndarray | Array) -> Any:
         """A `Step` that holds the wanted fields. `actions` is (envs, seats, actions), already checked."""
-        self._state, report = _step(self._constants(), self._running(), actions, self._mode, self._wanted)
+        self._state, report = _step(self._constants(), self._running(), actions, mode=self._mode, wanted=self._wanted)
         return report.unpack(self._convert)
 
     def _running(self) -> Packed[State]:
@@ -130,25 +130,33 @@ def _next_dice(state: Packed[State]) -> Array:
     return jnp.stack(jax.tree.leaves(state.unpack().dice))
 
 
-@partial(jax.jit, static_argnums=2)
-@as_one_kernel
-def _begin(task: Packed[BatchedTask], dice: Dice, wanted: tuple[str, ...]) -> tuple[Packed[State], Packed[Step]]:
+@compiled
+def _begin(task: Packed[BatchedTask], dice: Dice, *, wanted: tuple[str, ...]) -> tuple[Packed[State], Packed[Step]]:
     return _closed(task.unpack().begin(dice), wanted)
 
 
-@partial(jax.jit, static_argnums=5)
-@as_one_kernel
+@compiled
 def _restart(
-    task: Packed[BatchedTask], packed: Packed[State], dice: Dice, which: Array, seeded: Array, wanted: tuple[str, ...]
+    task: Packed[BatchedTask],
+    packed: Packed[State],
+    dice: Dice,
+    which: ArrayLike,
+    seeded: ArrayLike,
+    *,
+    wanted: tuple[str, ...],
 ) -> tuple[Packed[State], Packed[Step]]:
     batch, state = _opened(task, packed)
     return _closed(batch.restart(replace(state, dice=select(which, dice, state.dice)), which, seeded), wanted)
 
 
-@partial(jax.jit, static_argnums=(3, 4))
-@as_one_kernel
+@compiled
 def _step(
-    task: Packed[BatchedTask], packed: Packed[State], actions: Array, mode: AutoresetMode, wanted: tuple[str, ...]
+    task: Packed[BatchedTask],
+    packed: Packed[State],
+    actions: ArrayLike,
+    *,
+    mode: AutoresetMode,
+    wanted: tuple[str, ...],
 ) -> tuple[Packed[State], Packed[Step]]:
     batch, state = _opened(task, packed)
     if mode is AutoresetMode.SAME_STEP:

@@ -10,7 +10,6 @@ from jax import Array
 
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.kernels import as_one_kernel
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
 
@@ -119,7 +118,6 @@ class Crew:
         """Fresh memory (..., seats, envs) from each environment's dice."""
         return _each_seat(self.controller.start)(dice.deal(f"seats {self.seats}", len(self.seats)).key())
 
-    @as_one_kernel
     def act(self, memory: Memory, observation: Array, skill: Array | None = None) -> tuple[Array, Memory]:
         """From (features, seats, envs) to (actions, seats, envs); `skill` is (envs,) or (seats, envs)."""
         actions = len(self.seat.action)

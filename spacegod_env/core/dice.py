@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.pytrees import pytree
+from spacegod_env.core.pytrees import is_key, pytree
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Quat, Scalar, Vec3, lerp
 
@@ -52,7 +52,7 @@ class Dice:
 
     @staticmethod
     def from_key(key: Array) -> Dice:
-        if jnp.ndim(key) == 0 and not jnp.issubdtype(key.dtype, jax.dtypes.prng_key):
+        if jnp.ndim(key) == 0 and not is_key(key):
             raise SpaceGodError("this takes a JAX key, such as jax.random.key(0), and not a seed")
         words = jax.random.key_data(key)
         return Dice(words[..., 0], words[..., -1])

@@ -16,7 +16,7 @@ from jax.typing import ArrayLike
 from spacegod_env.core.controllers import Crew, Memory, in_seats, seated
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.kernels import as_one_kernel
+from spacegod_env.core.kernels import compiled
 from spacegod_env.core.params import Params, Tunable, is_traced, revise
 from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.rewards import Reward
@@ -84,8 +84,7 @@ class BatchedTask:
         """The side of each seat that the caller holds."""
         return tuple(self.rules.teams[seat] for seat in self.seats)
 
-    @jax.jit
-    @as_one_kernel
+    @compiled
     def reset(self, key: Array) -> tuple[State, Step]:
         return self.begin(fenced(Dice.deal)(Dice.from_key(key), "environments", self.num_envs))
 
@@ -93,7 +92,6 @@ class BatchedTask:
         """`reset`, from each environment's own dice."""
         return self._report(self._episode(self.params, dice, self.rules.begin(self.params, dice)))
 
-    @jax.jit
     def step(self, state: State, actions: ArrayLike) -> tuple[State, Step]:
         """One decision for every seat. A finished episode starts again in the same step."""
         state, played = self.advance(state, actions)
@@ -102,12 +100,13 @@ class BatchedTask:
             played, observation=fresh.observation, action_mask=fresh.action_mask, global_state=fresh.global_state
         )
 
-    @jax.jit
-    @as_one_kernel
+    @compiled
     def advance(self, state: State, actions: ArrayLike) -> tuple[State, Step]:
         """The same step with no reset. A finished episode stays `done`, keeps its outcome and pays nothing."""
         orders, memory = self._orders(state, actions)
         world = self.rules.play(state.world, orders, state.params)
+        if isinstance(self.rules, Continuing):
+            world = select(state.standing.over, state.world, world)  # what carries over is settled at the end
         terms = self.reward.terms(self.rules, state.world, world, state.params)
         steps = state.steps + 1
         standing, terminated, truncated = self._judge(state.standing, self.rules.standing(world), steps)
@@ -122,8 +121,7 @@ class BatchedTask:
             truncated=self._held(truncated),
         )
 
-    @jax.jit
-    @as_one_kernel
+    @compiled
     def restart(self, state: State, which: ArrayLike, afresh: ArrayLike = False) -> tuple[State, Step]:
         """Start a new episode in the environments marked in `which`, (envs,).
 
@@ -203,7 +201,9 @@ class BatchedTask:
         out_of_time = steps >= self.max_steps
         # With all of the caller's seats dead there is nothing left for it to do or earn.
         abandoned = ~in_seats(now.alive, self.seats).any(axis=0)
-        now = replace(now, over=now.over | out_of_time | abandoned)
+        # Its seats have then lost, however their side might have fared.
+        outcome = jnp.where(abandoned & ~now.over & ~now.alive & (now.outcome == 0), -1.0, now.outcome)
+        now = replace(now, outcome=outcome, over=now.over | out_of_time | abandoned)
         return select(before.over, before, now), terminated, playing & ~terminated & out_of_time
 
     def _report(self, state: State) -> tuple[State, Step]:

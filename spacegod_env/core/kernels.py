@@ -1,16 +1,22 @@
-"""Running a whole stage as one compiled function.
+"""Running a whole step as one compiled function.
 
 A step is hundreds of small loops. XLA's CPU runtime launches and compiles each on its own, which for a
 small batch costs more than the arithmetic does.
 """
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
+from inspect import getfullargspec
 from typing import Any, ParamSpec, TypeVar
 
 import jax
+import jax.numpy as jnp
+from jax import Array
 from jax.experimental.scheduling_groups import xla_metadata_call
 from jax.extend.core import Jaxpr, jaxprs_in_params
+
+from spacegod_env.core.params import is_traced
+from spacegod_env.core.pytrees import is_key
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -31,21 +37,38 @@ INLINE = frozenset(
 )
 
 
-def as_one_kernel(rule: Callable[P, T]) -> Callable[P, T]:
-    """`rule`, with the same results. Only a CPU treats it differently."""
+def compiled(rule: Callable[P, T]) -> Callable[P, T]:
+    """`jax.jit`, with keyword-only arguments static. Called on a CPU from outside any trace, it is one kernel."""
+    fixed = getfullargspec(rule).kwonlyargs
+    plain = jax.jit(rule, static_argnames=fixed)
+
+    @partial(jax.jit, static_argnames=fixed)
+    def whole(*args: Any, **kwargs: Any) -> Any:
+        static = {name: kwargs.pop(name) for name in fixed if name in kwargs}
+
+        def run(args: Any, kwargs: Any) -> tuple[T, Array]:
+            return plain(*args, **kwargs, **static), _touched((args, kwargs))
+
+        if not _fits(plain.trace(*args, **kwargs, **static).jaxpr.jaxpr, set()):
+            return run(args, kwargs)
+        as_one = xla_metadata_call(run, xla_cpu_small_call="true", inlineable="false")
+        return jax.lax.platform_dependent(args, kwargs, cpu=as_one, default=run)
 
     @wraps(rule)
-    def stage(*args: P.args, **kwargs: P.kwargs) -> T:
-        run = jax.jit(lambda: rule(*args, **kwargs))
-        result: T
-        if _fits(run.trace().jaxpr.jaxpr, set()):
-            whole: Any = xla_metadata_call(run, xla_cpu_small_call="true", inlineable="false")  # type: ignore[no-untyped-call]
-            result = jax.lax.platform_dependent(cpu=whole, default=run)
-        else:
-            result = run()
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        result: T = plain(*args, **kwargs) if is_traced((args, kwargs)) else whole(*args, **kwargs)[0]
         return result
 
-    return stage
+    return call
+
+
+def _touched(inputs: object) -> Array:
+    """A result that needs every input. The XLA of jax 0.10 aborts on a kernel that turns out not to use one.
+
+    Inside a caller's trace this result would be dropped, which is why no kernel is made there.
+    """
+    arrays = (jax.random.key_data(leaf) if is_key(leaf) else leaf for leaf in jax.tree.leaves(inputs))
+    return jnp.asarray(sum(array.ravel()[:1].astype(jnp.float32).sum() for array in arrays))
 
 
 def _fits(program: Jaxpr, passed: set[Jaxpr]) -> bool:

@@ -21,6 +21,10 @@ def static() -> Any:
     return field(metadata={"static": True})
 
 
+def is_key(leaf: Any) -> bool:
+    return jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+
+
 def select(condition: ArrayLike, chosen: T, otherwise: T) -> T:
     """`jnp.where` over two trees. Environments are last, so a (envs,) condition fits every leaf."""
     picked: T = jax.tree.map(lambda a, b: jnp.where(condition, a, b), chosen, otherwise)

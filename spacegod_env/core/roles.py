@@ -11,6 +11,7 @@ from spacegod_env.core.fields import Layout
 
 TICK = 1 / 30  # s of physics
 INSTANT = 1e-4  # s; timers this close to zero have run out, whatever float32 made of them
+LONG_AGO = 1e4  # s since something that has not yet happened
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.core.fields import Layout
+from spacegod_env.core.fields import Layout, reading
 from spacegod_env.core.params import Params, figures
+from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.sides import NOBODY, Others, Sides
 from spacegod_env.core.stages import fenced
@@ -21,11 +22,18 @@ from spacegod_env.dogfight.gimbal import GimbalStatus
 from spacegod_env.dogfight.guns import Gun, GunHeat, GunStatus, gun_status
 from spacegod_env.dogfight.lineup import Lineup
 from spacegod_env.dogfight.locks import LockStatus
-from spacegod_env.dogfight.missiles import Incoming, Ordnance, RackStatus, incoming, rack_status
+from spacegod_env.dogfight.missiles import Incoming, Ordnance, RackStatus, first_threat, incoming, rack_status
 from spacegod_env.dogfight.power import Pips, powered
+from spacegod_env.dogfight.targets import Sights
 from spacegod_env.dogfight.turrets import TurretStatus
 from spacegod_env.dogfight.wings import Vee, WingStatus, wing_status
 from spacegod_env.flight.instruments import PILOT, Instruments, Track, instruments, track
+
+
+@pytree
+class Engagement:
+    lock: Array = reading("progress of its lock", low=0)
+    impact: Array = reading("time until a missile or torpedo strikes it; 1 if none will soon", "s", scale=5, low=0)
 
 
 def seat(lineup: Lineup, contacts: int, **more: type) -> Seat:
@@ -37,7 +45,7 @@ def seat(lineup: Lineup, contacts: int, **more: type) -> Seat:
         seen |= dict.fromkeys(lineup.racks, RackStatus)
         controls += [*lineup.racks, "flare", "power"]
     if lineup.wings:
-        seen |= {"wing": WingStatus, "odds": Odds}
+        seen |= {"sights": Sights, "wing": WingStatus, "odds": Odds}
         seen |= {f"{side}_{number + 1}": Blip for side in ("foe", "friend") for number in range(contacts)}
         controls += ["sights", "wing"]
     seen |= {"turret": TurretStatus} if lineup.turrets else {}
@@ -47,12 +55,19 @@ def seat(lineup: Lineup, contacts: int, **more: type) -> Seat:
 
 
 def overview(lineup: Lineup) -> Layout:
-    stores = {"power": Pips, "flare": FlareStatus, **dict.fromkeys(lineup.racks, RackStatus)}
+    stores = {"engaged": Engagement, "power": Pips, "flare": FlareStatus, **dict.fromkeys(lineup.racks, RackStatus)}
     return Layout.of(ship=Track, gun=GunHeat, health=Condition, **(stores if lineup.all_systems else {}))
 
 
 def survey(fight: Fight, params: Params) -> dict[str, Any]:
-    """What each ship knows of itself."""
+    systems = _own_state(fight, params)
+    if fight.lock is not None:
+        systems["engaged"] = Engagement(fight.lock, first_threat(list(fight.racks.values()), fight.lock.shape).seconds)
+    # Among wings, wrecks and empty slots would be only noise to a critic.
+    return systems if fight.command is None else only_where(fight.health.alive, systems)
+
+
+def _own_state(fight: Fight, params: Params) -> dict[str, Any]:
     systems = {
         "ship": track(fight.body),
         "gun": GunHeat(fight.breech.heat),
@@ -67,7 +82,7 @@ def survey(fight: Fight, params: Params) -> dict[str, Any]:
 
 def observe(fight: Fight, lineup: Lineup, contacts: int, params: Params) -> dict[str, object]:
     body, gun, sides = fight.body, figures(Gun, params), lineup.sides
-    axes, systems = fenced(Quat.axes)(body.attitude), survey(fight, params)
+    axes, systems = fenced(Quat.axes)(body.attitude), _own_state(fight, params)
     health, spin = systems["health"], axes.to_world(body.spin)
     traces = Trace(body.position, body.velocity, axes.forward, spin, params["radius"], health.hull, health.shield)
     if fight.target is not None:
@@ -83,10 +98,11 @@ def observe(fight: Fight, lineup: Lineup, contacts: int, params: Params) -> dict
     if fight.lock is not None and fight.flares is not None:
         systems["lock"] = _locks(fight.lock, fight.flares, fight.target, sides, params)
         systems["incoming"] = incoming(list(fight.racks.values()), body.position, axes)
-    if lineup.wings and fight.command is not None and fight.target is not None and fight.fielded is not None:
+    if lineup.wings and fight.command and not (fight.target is None or fight.held is None or fight.fielded is None):
         alive = fight.health.alive
         systems["target"] = only_where(fight.target != NOBODY, systems["target"])
         systems["wing"] = wing_status(fight.command, lineup.wings, alive, body, axes, figures(Vee, params))
+        systems["sights"] = Sights(fight.held)
         systems["odds"] = _odds(alive, fight.target, fight.fielded, sides)
         for side, others in ("foe", sides.foes), ("friend", sides.friends):
             systems |= {f"{side}_{n}": each for n, each in enumerate(_blips(traces, axes, others, contacts), 1)}

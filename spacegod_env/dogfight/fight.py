@@ -10,6 +10,7 @@ from spacegod_env.core.dice import Dice
 from spacegod_env.core.fields import absent
 from spacegod_env.core.params import Params, figures
 from spacegod_env.core.pytrees import pytree, select
+from spacegod_env.core.roles import LONG_AGO
 from spacegod_env.core.sides import NOBODY
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Vec3
@@ -65,6 +66,7 @@ class Fight:
     flares: Flares | None = None
     command: Command | None = None
     target: Array | None = None  # (slots, envs) int32 slot in the sights, or NOBODY
+    held: Array | None = None  # (slots, envs) s since the target changed
     fielded: Array | None = None  # (slots, envs) ships that this one's side began with
     scored: Array | None = None  # (slots, envs) hulls that its own hits have destroyed, in shares of one
 
@@ -90,10 +92,9 @@ def begin(lineup: Lineup, present: Array | None, params: Params, dice: Dice) -> 
         fight = replace(fight, pips=power.evenly(zero.shape), lock=zero, flares=stock)
     if lineup.wings:
         command, nobody = wings.take_command(lineup.wings, health.alive), jnp.full(zero.shape, NOBODY, jnp.int32)
-        target = retarget(nobody, absent(Selector, zero), body, health.alive, command, lineup.duties, lineup.sides)
-        fight = replace(
-            fight, command=command, target=target, fielded=lineup.sides.sums(zero + health.alive)[0], scored=zero
-        )
+        held, (fielded, _) = zero + LONG_AGO, lineup.sides.sums(zero + health.alive)
+        target = retarget(nobody, held, absent(Selector, zero), body, health.alive, command, lineup)
+        fight = replace(fight, command=command, target=target, held=held, fielded=fielded, scored=zero)
     return fight
 
 
@@ -175,13 +176,14 @@ def take_the_hits(fight: F, landed: list[Hits], rammed: Array, lineup: Lineup, p
 
 
 def follow_orders(fight: F, controls: Controls, lineup: Lineup) -> F:
-    if fight.command is None or fight.target is None or lineup.wings is None:
+    if fight.command is None or fight.target is None or fight.held is None or lineup.wings is None:
         return fight
     alive = fight.health.alive
     command = wings.pass_orders(fight.command, controls.wing, lineup.wings, alive)
-    target = retarget(fight.target, controls.sights, fight.body, alive, command, lineup.duties, lineup.sides)
-    lock = None if fight.lock is None else jnp.where(target == fight.target, fight.lock, 0.0)
-    return replace(fight, command=command, target=target, lock=lock)
+    target = retarget(fight.target, fight.held, controls.sights, fight.body, alive, command, lineup)
+    kept = (target == fight.target) & alive
+    lock = None if fight.lock is None else jnp.where(kept, fight.lock, 0.0)
+    return replace(fight, command=command, target=target, held=jnp.where(kept, fight.held + SECONDS, 0.0), lock=lock)
 
 
 def lay_the_sights(fight: F, lineup: Lineup, params: Params) -> F:

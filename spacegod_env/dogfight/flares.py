@@ -7,9 +7,7 @@ from spacegod_env.core.dice import Dice
 from spacegod_env.core.fields import button, reading
 from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree, select
-from spacegod_env.core.roles import INSTANT
-
-LONG_AGO = 1e4  # s
+from spacegod_env.core.roles import INSTANT, LONG_AGO
 
 
 @pytree

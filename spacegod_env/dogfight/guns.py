@@ -64,6 +64,7 @@ class GunStatus(GunHeat):
     overheated: Array = reading("1 while locked, until the heat has halved", low=0)
     reach: Array = reading("how far a round flies", "m", scale=2000, low=0, high=10)
     round_speed: Array = reading("speed of a round", "m/s", scale=4000, low=0, high=5)
+    reload: Array = reading("time between rounds at even power", "s", scale=2, low=0, high=5)
 
 
 def ring_size(reach: ArrayLike, speed: ArrayLike, reload: ArrayLike, period: float) -> int:
@@ -127,4 +128,4 @@ def _victims(rounds: Rounds, paths: Path, foes: Others, seconds: float) -> Array
 
 
 def gun_status(breech: Breech, gun: Gun) -> GunStatus:
-    return GunStatus(breech.heat, breech.overheated, gun.gun_range, gun.round_speed)
+    return GunStatus(breech.heat, breech.overheated, gun.gun_range, gun.round_speed, gun.gun_reload)

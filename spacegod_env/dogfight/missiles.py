@@ -168,10 +168,15 @@ def rack_status(rack: Rack, ordnance: Ordnance) -> RackStatus:
     return RackStatus(rack.left, rack.reloading, ordnance.range)
 
 
-def incoming(racks: list[Rack], position: Vec3, axes: Axes) -> Incoming:
-    threat = _no_threat(position.x.shape)
+def first_threat(racks: list[Rack], shape: tuple[int, ...]) -> Threat:
+    threat = _no_threat(shape)
     for rack in racks:
         threat = select(rack.threat.seconds < threat.seconds, rack.threat, threat)
+    return threat
+
+
+def incoming(racks: list[Rack], position: Vec3, axes: Axes) -> Incoming:
+    threat = first_threat(racks, position.x.shape)
     present, offset = threat.seconds < NO_THREAT, threat.position - position
     scale = fenced(jnp.where)(present, 1 / offset.length(), 0.0)
     return Incoming(present, axes.to_own(offset) * scale, threat.seconds * present)

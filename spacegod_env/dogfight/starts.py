@@ -63,10 +63,10 @@ def _abreast(wings: Wings) -> np.ndarray:
 
 def furthest_start(wings: Wings | None, params: Mapping[str, np.ndarray]) -> np.ndarray:
     """How far from the centre a ship can begin."""
-    if wings is None:
-        return params["start_far"] / 2
-    abreast = np.hypot(*_abreast(wings).T).max() * params["wing_spacing"]
-    furthest: np.ndarray = np.hypot(params["start_far"] / 2, abreast) + _vee_reach(wings) * params["wing_spacing"]
+    furthest: np.ndarray = params["start_far"] / 2
+    if wings:
+        spacing = params["wing_spacing"]
+        furthest = np.hypot(furthest, np.hypot(*_abreast(wings).T).max() * spacing) + _vee_reach(wings) * spacing
     return furthest
 
 

@@ -5,16 +5,19 @@ from collections.abc import Sequence
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.core.fields import button, strongest
+from spacegod_env.core.fields import button, reading, strongest
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.sides import NOBODY, Sides, column, from_slot
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Vec3
+from spacegod_env.dogfight.lineup import Lineup
 from spacegod_env.dogfight.wings import AT_WILL, ATTACK, COVER, Command
 from spacegod_env.flight.state import Body
 
 LOYALTY = 0.6  # the present target counts as this much nearer, so that the sights do not flit
 URGENT = 1e-9  # and a foe that comes first as nearer than any other can be
+
+AGAIN = 1.0  # s after a change of target within which a press moves on to the next foe
 
 NEAREST_THE_NOSE, ASSIGNED = range(2)
 
@@ -23,6 +26,11 @@ NEAREST_THE_NOSE, ASSIGNED = range(2)
 class Selector:
     nearest: Array = button("target the foe nearest the nose; again for the next")
     assigned: Array = button("target the foe that the craft's duty and the wing's order assign")
+
+
+@pytree
+class Sights:
+    held: Array = reading("time since the target last changed", "s", scale=10, low=0)
 
 
 @pytree
@@ -46,17 +54,24 @@ class Brief:
 
 
 def retarget(
-    target: Array, pressed: Selector, body: Body, alive: Array, command: Command, duties: Sequence[str], sides: Sides
+    target: Array, held: Array, pressed: Selector, body: Body, alive: Array, command: Command, lineup: Lineup
 ) -> Array:
     """Each ship's target. One that has lost its target takes the assigned foe without being asked."""
-    foes, brief, choice, nose = _situation(target, pressed, body, alive, command, duties, sides)
-    screens = column([duty == "screen" for duty in duties])
+    foes, brief, choice, nose = _situation(target, pressed, body, alive, command, lineup.duties, lineup.sides)
+    screens = column([duty == "screen" for duty in lineup.duties])
+
+    def angle_to(position: Vec3) -> Array:
+        """Not in radians, but in the same order: from 0 dead ahead to 2 dead astern."""
+        offset = position - body.position
+        ahead = nose.dot(offset)
+        return 1.001 - ahead * jnp.abs(ahead) / (offset.dot(offset) + 1.0)
+
+    passed = fenced(lambda: jnp.where(held < AGAIN, angle_to(from_slot(body.position, target)), 0.0))()
 
     def off_the_nose(foe: Foe) -> Array:
-        offset = foe.position - body.position
-        ahead = nose.dot(offset)
-        # From 0 dead ahead to 2 dead astern. The present target comes last.
-        return 1.001 - ahead * jnp.abs(ahead) / (offset.dot(offset) + 1.0) + 2.0 * (foe.slot == target)
+        # The present target comes last, and those that earlier presses have passed come just before it.
+        angle = angle_to(foe.position)
+        return angle + jnp.where(foe.slot == target, 6.0, jnp.where(angle < passed, 3.0, 0.0))
 
     def by_duty(foe: Foe) -> Array:
         offset = foe.position - brief.watched
@@ -64,12 +79,12 @@ def retarget(
         on_the_lead = (brief.order == COVER) & (foe.target == brief.lead)
         first = ordered | on_the_lead | ((brief.order > COVER) & screens & foe.on_a_bomber)
         weight = jnp.where(first, URGENT, 1.0) * jnp.where(foe.slot == target, LOYALTY**2, 1.0)
-        return jnp.where(brief.escorted & ~ordered, jnp.inf, offset.dot(offset) * weight)
+        return jnp.where(brief.escorted, jnp.inf, offset.dot(offset) * weight)
 
     def measure(foe: Foe) -> Array:
         return jnp.where(foe.alive, jnp.where(choice == NEAREST_THE_NOSE, off_the_nose(foe), by_duty(foe)), jnp.inf)
 
-    return jnp.where(choice < 0, target, sides.foes.nearest(measure, foes)[0])
+    return jnp.where(choice < 0, target, lineup.sides.foes.nearest(measure, foes)[0])
 
 
 @fenced

@@ -119,7 +119,7 @@ def play(
         )
         earned = room.earned + step.reward.mean(axis=1)
         ended = {
-            "episodes": 1.0,
+            "episodes": jnp.ones_like(earned),
             "score": (step.outcome[:, 0] + 1) / 2,
             "return": earned,
             "length": room.state.steps + 1.0,

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from filelock import FileLock, Timeout
 
@@ -17,6 +16,7 @@ from spacegod_agents.archive import read_archive, write_archive
 from spacegod_agents.pilot_file import IN_A_RUN
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.files import write_atomically
+from spacegod_env.core.pytrees import is_key
 from spacegod_training.recipe import differences
 
 T = TypeVar("T")
@@ -87,7 +87,7 @@ class Run:
             lock.release()
 
     def save(self, tree: object, history: History) -> None:
-        arrays = {name: jax.random.key_data(leaf) if _is_key(leaf) else leaf for name, leaf in _named(tree).items()}
+        arrays = {name: jax.random.key_data(leaf) if is_key(leaf) else leaf for name, leaf in _named(tree).items()}
         write_archive(self._checkpoint, KIND, FORMAT, arrays, {"run": self.record(), "history": history})
 
     def load(self, shapes: T) -> tuple[T, History] | None:
@@ -100,7 +100,7 @@ class Run:
         leaves = []
         for name, like in _named(shapes).items():
             leaf: Any = arrays.get(name)
-            if leaf is not None and _is_key(like):
+            if leaf is not None and is_key(like):
                 leaf = jax.random.wrap_key_data(leaf, impl=jax.random.key_impl(like))
             if leaf is None or np.shape(leaf) != like.shape:
                 raise SpaceGodError(f"{self._checkpoint} is not this run's: its {name} does not fit")
@@ -110,10 +110,6 @@ class Run:
 
 def _named(tree: object) -> dict[str, Any]:
     return {jax.tree_util.keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(tree)}
-
-
-def _is_key(leaf: Any) -> bool:
-    return jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
 
 
 def latest_folder(name: str, later: int = 0) -> Path:

@@ -6,11 +6,12 @@ import jax.numpy as jnp
 from jax import Array
 
 from spacegod_env.core.pytrees import pytree, select
+from spacegod_env.core.roles import LONG_AGO
 from spacegod_env.core.stages import fenced
 from spacegod_env.dogfight.doctrine.habits import GUNFIGHT, Habits
 from spacegod_env.dogfight.doctrine.tactics import Mind
 from spacegod_env.dogfight.doctrine.view import View
-from spacegod_env.dogfight.flares import LONG_AGO, FlareButton
+from spacegod_env.dogfight.flares import FlareButton
 from spacegod_env.dogfight.missiles import Launch
 from spacegod_env.dogfight.power import PowerShift
 
@@ -68,17 +69,18 @@ def time_the_launch(arms: Arms, view: View, habits: Habits) -> tuple[Array, Arra
     rack, target, decoy = select(view.missile.left > 0, view.missile, view.torpedo), view.target, view.lock.decoy
     able = (rack.left > 0) & (target.distance > LAUNCH_WINDOW[0]) & (target.distance < LAUNCH_WINDOW[1] * rack.reach)
     exposed = (target.shield < LOW_SHIELD) | (view.health.hull < DESPERATE) | jnp.logical_not(habits.holds_missiles)
+    torpedo = view.missile.left == 0  # no craft's shield stops one, and few flares do
     # No flare can stop a missile just after one has died, and none is coming if the last launch drew none.
     opening = habits.baits & ((arms.since_decoy < FLARE_GAP) | (arms.since_launch < LOOSE_INTERVAL))
     bait = habits.baits & (rack.left > 1.5) & (arms.since_launch > LOOSE_INTERVAL)
     due = jnp.where(
-        opening, arms.since_launch > AIMED_INTERVAL, bait | (exposed & (arms.since_launch > LOOSE_INTERVAL))
+        opening, arms.since_launch > AIMED_INTERVAL, bait | ((exposed | torpedo) & (arms.since_launch > LOOSE_INTERVAL))
     )
     # A rookie fires straight into a burning flare.
-    wary = (decoy > 0) & (habits.holds_missiles | habits.baits)
+    wary = (decoy > 0) & (habits.holds_missiles | habits.baits) & ~torpedo
     launches = able & due & ~wary & (view.lock.progress >= 1) & (rack.reloading <= 0)
     # Only a pilot with a plan for its missiles gives up a gun shot for a lock.
-    worth_the_aim = (target.distance > GUNFIGHT) | habits.baits | habits.lavish
+    worth_the_aim = (target.distance > GUNFIGHT) | (habits.baits & (torpedo | ~view.charging)) | habits.lavish
     soon = jnp.where(wary, habits.baits & (decoy < LOCK_TIME), due)
     return able & soon & worth_the_aim & (view.lock.progress < 1) & (rack.reloading < LOCK_TIME), launches
 
@@ -93,7 +95,11 @@ def share_the_power(mind: Mind, view: View, habits: Habits) -> PowerShift:
     pursued = ~far & ((mind.retreat > 0) | (mind.chased > PURSUED))
     leaving = select(pursued, RUNNING, select(hurt, MENDING, EVEN))
     closing = select(far & (view.wing.wingmen == 0), select(hurt, RUNNING, CHASING), ATTACKING)
-    wanted = select(habits.shifts_power, select(mind.breaking | (mind.retreat > 0), leaving, closing), EVEN)
+    wanted = select(
+        habits.shifts_power,
+        select((mind.breaking & ~(habits.stands & view.charging)) | (mind.retreat > 0), leaving, closing),
+        EVEN,
+    )
     have = view.power.weapons, view.power.shields, view.power.engines
     weapons, shields, engines = (jnp.round(want - own) for want, own in zip(wanted, have, strict=True))
     return PowerShift(weapons, shields, engines, even=jnp.full_like(weapons, -1.0))

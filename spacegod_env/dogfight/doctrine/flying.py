@@ -1,5 +1,6 @@
 """How the scripted pilot works the controls to do what it has decided."""
 
+from dataclasses import replace
 from math import cos, radians
 
 import jax.numpy as jnp
@@ -31,6 +32,7 @@ SWING_UNTIL = 1100.0  # m; nearer than this it slides round with its guns on
 EDGE_MARGIN = (30.0, 450.0)  # m that it keeps in hand, if it never sidesteps and if it does so flat out
 
 FIRING_ARC = radians(1.0)  # it fires with its aim within this of the target's outline
+SLOW_GUN = 1.0  # s between rounds, past which it waits until its aim is well inside the outline
 TOO_HOT = 0.88
 GAIN = 0.8  # share of the aim's error that it takes out in one decision
 
@@ -69,8 +71,15 @@ def choose_course(
     leaving = mind.breaking | (mind.retreat > 0)
     jousting = (view.facing > JOUST) & habits.flanks & (view.gimbal.cone == 0)
     swinging = jousting & (view.target.distance > SWING_UNTIL) & (view.target.distance < SWING_FROM)
+    swinging &= view.gun.reach < 2 * SWING_FROM  # with a gun for long shots, a swing only wastes them
     swinging = (swinging & jnp.logical_not(seeking)) | in_a_pincer(view, habits)
     course = select(leaving, get_clear(mind, view, habits), attack(mind, view, habits, aim, jousting, swinging))
+    # Turning tail to a charge is fatal, so it backs across the line of fire with its guns on.
+    standing = leaving & habits.stands & view.charging & (mind.retreat <= 0)
+    backing = Course(aim, jnp.full_like(course.throttle, -1.0), mind.side, jnp.full_like(course.boost, -1.0))
+    course, leaving = select(standing, backing, course), leaving & ~standing
+    charged = habits.stands & view.charging & ~leaving & (view.target.distance < GUNFIGHT)
+    course = replace(course, throttle=jnp.where(charged, -1.0, course.throttle))
     if duty is not None:
         course, leaving = select(duty.pressing, duty.course, course), leaving | duty.pressing
     # A dodge in the middle of a break could slide it back into the target's path.
@@ -150,7 +159,8 @@ def steer(nose: Vec3, view: View, tracking: Array, seconds: float) -> tuple[Arra
 
 def has_a_shot(aim: Vec3, view: View) -> Array:
     target, gimbal = view.target, view.gimbal
-    arc = FIRING_ARC + target.radius / (target.distance + 1.0)
+    outline = target.radius / (target.distance + 1.0)
+    arc = jnp.where(view.gun.reload > SLOW_GUN, 0.7 * outline, outline + FIRING_ARC)
     # A gimbal does its own aiming; a fixed gun is only as good as the pilot's.
     error = select(gimbal.cone > 0, target.lead - gimbal.barrel, aim)
     lined_up = (target.present > 0) & (aim.x > 0) & (error.y**2 + error.z**2 < arc**2)

@@ -48,6 +48,7 @@ class Habits:
     sidestep: Scalar  # share of full strafe that it dares to use
     flanks: Array | bool  # will not fly down the target's guns
     retreats: Array | bool  # pulls out to recharge a spent shield
+    stands: Array | bool  # keeps its guns on a target that charges it, and breaks by strafing
     shifts_power: Array | bool
     flare_delay: Scalar  # s from a missile's launch to its flare
     spooked: Array | bool  # wastes a flare on a mere lock
@@ -83,6 +84,7 @@ def habits_at(skill: Array, style: Array | int = 0) -> Habits:
         sidestep=skill * jnp.sqrt(skill) * own.daring,
         flanks=skill >= 0.5,
         retreats=skill >= 0.6,
+        stands=skill >= 0.6,
         shifts_power=skill >= 0.2,
         flare_delay=lerp(0.5, 0.0, skill),
         spooked=skill < 0.8,

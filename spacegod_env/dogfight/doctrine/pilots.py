@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import look_up
-from spacegod_env.core.pytrees import pytree, static
+from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Quat, Vec3
@@ -19,6 +19,7 @@ from spacegod_env.dogfight.contacts import Trace, contact
 from spacegod_env.dogfight.doctrine.arms import Arms, room_for_a_lock, unfired, work_the_arms
 from spacegod_env.dogfight.doctrine.flying import work_the_controls
 from spacegod_env.dogfight.doctrine.habits import HUMAN_REACTION, STYLES, Habits, habits_at, human
+from spacegod_env.dogfight.doctrine.routines import unread
 from spacegod_env.dogfight.doctrine.tactics import Mind, fresh_mind, think
 from spacegod_env.dogfight.doctrine.teamwork import Wingman, recruit, work_with_the_wing
 from spacegod_env.dogfight.doctrine.view import View
@@ -48,7 +49,10 @@ def fresh_memory(key: Array, seat: Seat, style: ArrayLike = 0) -> Memory:
 def decide(memory: Memory, view: View, habits: Habits, seat: Seat) -> tuple[Array, Memory]:
     seconds, arms, wingman = seat.role.period, memory.arms, memory.wingman
     habits = habits if arms is None else room_for_a_lock(arms, view, habits)
-    mind = think(memory.mind, view, habits, seconds)
+    mind = memory.mind
+    if wingman is not None:
+        mind = replace(mind, routine=select(view.sights.held == 0, unread(), mind.routine))
+    mind = think(mind, view, habits, seconds)
     seeking, duty, orders, calls = jnp.bool_(False), None, dict[str, object](), dict[str, object]()
     if arms is not None:
         arms, seeking, orders = work_the_arms(arms, mind, view, habits, seconds)

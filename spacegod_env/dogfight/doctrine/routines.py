@@ -2,7 +2,7 @@
 
 A weave or a corkscrew repeats, so each push follows from the two before it by a rule with two numbers in it.
 The pilot fits those by least squares as it watches, and aims at where the rule says that the target will be.
-It begins each fight knowing nothing.
+It begins each fight, and each new target, knowing nothing.
 """
 
 import jax.numpy as jnp
@@ -15,7 +15,7 @@ from spacegod_env.dogfight.doctrine.view import View
 
 DOUBT = 2e6  # (m/s²)² of evidence that it takes to half believe a pattern: some seconds of hard weaving
 RECALL = 0.995  # share of the evidence that is left one decision later
-IMPLAUSIBLE = 2500.0  # m/s²; a push like this is a new target or a collision
+IMPLAUSIBLE = 2500.0  # m/s²; a push like this is a first sight or a collision
 LOOK_AHEAD = 5  # decisions
 
 

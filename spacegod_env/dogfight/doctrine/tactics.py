@@ -20,6 +20,7 @@ GUARD_SECONDS = 1.0  # how far ahead the collision guard looks
 DECISIVE_SLIDE = 50.0  # m/s of sideways drift that outweighs a whim in choosing the side
 ROOM_TO_TURN = 550.0  # m that it settles for when it cannot shake off a chaser
 CORNERED, AT_BAY = 1.5, 6.0  # s past its patience after which it turns on a chaser, and for how long
+RAMMING = 220.0  # m; a target that still charges this near is making no run
 IN_PURSUIT = cos(radians(45))
 SHAKING_OFF = 100.0  # m/s; a pilot that opens more slowly than this, with a nose on it, is being chased
 
@@ -102,7 +103,8 @@ def fly_the_run(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     opened = (clear & (view.closing < 0)) | ((mind.chased > habits.patience) & (target.distance > ROOM_TO_TURN))
     chased = (view.facing > IN_PURSUIT) & (view.closing > -SHAKING_OFF)
     breaks_now = danger & ~mind.breaking
-    cornered = habits.retreats & (mind.chased > habits.patience + CORNERED) & (target.distance < ROOM_TO_TURN)
+    hounded = (mind.chased > habits.patience + CORNERED) & (target.distance < ROOM_TO_TURN)
+    cornered = habits.stands & (hounded | (view.charging & (target.distance < RAMMING)))
     return replace(
         mind,
         breaking=danger | (mind.breaking & ~opened & (mind.at_bay <= 0)),
@@ -140,6 +142,8 @@ def jink(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     # A steady slide can be led like any other course. One that keeps curling round cannot.
     curled = mind.dodge + Vec3(jnp.zeros_like(mind.jink), -mind.dodge.z, mind.dodge.y) * (CORKSCREW * seconds)
     chance = Vec3(curled.x, mind.dice.bell("dodge right"), mind.dice.bell("dodge down"))
+    # A missile has allowed for the slide that it is in, so it slides the other way.
+    chance -= Vec3(curled.x, view.flight.velocity.y, view.flight.velocity.z) * hunted
     return replace(
         mind,
         jink=jnp.where(begins, mind.dice.uniform("jink", *JINK_SECONDS), mind.jink - seconds),

@@ -1,5 +1,7 @@
 """A pilot's observation, read back into SI units. Everything is in the pilot's own frame."""
 
+from math import cos, radians
+
 from jax import Array
 
 from spacegod_env.core.pytrees import pytree
@@ -13,8 +15,11 @@ from spacegod_env.dogfight.guns import GunStatus
 from spacegod_env.dogfight.locks import LockStatus
 from spacegod_env.dogfight.missiles import Incoming, RackStatus
 from spacegod_env.dogfight.power import Pips
+from spacegod_env.dogfight.targets import Sights
 from spacegod_env.dogfight.wings import WingStatus
 from spacegod_env.flight.instruments import Instruments
+
+CHARGE = cos(radians(25))
 
 
 @pytree
@@ -33,6 +38,7 @@ class View:
     torpedo: RackStatus
     wing: WingStatus
     odds: Odds
+    sights: Sights
     foe_1: Blip
     foe_2: Blip
     friend_1: Blip
@@ -55,6 +61,12 @@ class View:
     def target_turning(self) -> Vec3:
         """m/s² by which the target's track would follow its nose."""
         return self.target.spin.cross(self.target_velocity)
+
+    @property
+    def charging(self) -> Array:
+        """The target's nose and its track are both on us."""
+        toward = -self.target_velocity.dot(self.target.direction)
+        return (self.facing > CHARGE) & (toward > CHARGE * self.target_velocity.length())
 
     @property
     def facing(self) -> Array:

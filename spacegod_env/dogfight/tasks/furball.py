@@ -22,7 +22,7 @@ SHIPS = Tunable("how many of a side's slots hold a ship, from its first", "", 0.
 
 class Furball(Dogfight[Fight]):
     max_steps = 1200
-    weights = WEIGHTS | {"own_hits": 1.0, "side_damage": 0.25}
+    weights = WEIGHTS | {"own_hits": 2.0, "side_damage": 0.25}
 
     @property
     def tunables(self) -> dict[str, Tunable]:

@@ -74,10 +74,12 @@ class Hunted(Dogfight[Hunt]):
 
     def play(self, world: Hunt, orders: Sequence[Array], params: Params) -> Hunt:
         after, shot = exchange(world, self.seat.action.read_all(Controls, orders), self.lineup, params)
-        # Once the hunt is over, nothing that drifts into a stray round counts.
-        fell = world.health.alive & ~after.health.alive & ~self.standing(world).over
+        fell = world.health.alive & ~after.health.alive
         # Only fire earns a kill: a pirate that burns at the edge or in a collision earns nothing.
-        killed, armed = (fell & (shot > 0))[1:], _armed(self.lineup, params)[1:]
+        killed, armed = (
+            (fell & (shot >= world.health.shield + world.health.hull - 1e-3))[1:],
+            _armed(self.lineup, params)[1:],
+        )
 
         def record(career: Career) -> Career:
             return settle(career, world.pack, killed, armed, fell[0], figures(Ladder, params))

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.scenarios import Scenario, one_of
 from spacegod_env.dogfight.craft import craft_named, muster
 from spacegod_env.dogfight.lineup import Lineup
@@ -25,6 +26,8 @@ class DogfightScenario(Scenario):
 
     def lineup(self, blue: tuple[str, ...], red: tuple[str, ...], wing_size: int | None) -> Lineup:
         room = self.model_dump(include={"rounds_in_flight", "missile_rack", "torpedo_rack"}, exclude_none=True)
+        if self.weapons == "guns" and (self.missile_rack or self.torpedo_rack):
+            raise SpaceGodError('weapons="guns" has no racks; leave out missile_rack and torpedo_rack')
         return Lineup(blue, red, self.mount == "gimballed", self.weapons == "all", wing_size, tuple(room.items()))
 
 
