@@ -56,10 +56,10 @@ def rows(peers: str) -> Iterator[Row]:
     duel, envs = max((ours("jax", envs=envs, weapons="guns"), envs) for envs in BATCHES)
     peer, peer_envs = max((smax("agent_steps", envs=envs), envs) for envs in (64, *BATCHES))
     yield Row(f"JAX, {envs:,} duels with guns, agent-steps", duel, f"SMAX 3m, {peer_envs:,} battles", peer, 8)
-    armed, envs = max((ours("jax", envs=envs), envs) for envs in BATCHES)
+    armed, envs = max((ours("jax", envs=envs), envs) for envs in (512, 1024))
     yield Row(f"JAX, {envs:,} duels with all systems", armed, "SMAX 3m", peer, 5)
-    wings, envs = max((ours("jax", envs=envs, name="furball"), envs) for envs in (64, 128, 256, 512))
-    marines, peer_envs = max((smax("agent_steps", envs=envs, name="5m_vs_6m"), envs) for envs in (16, 64, 256, 1024))
+    wings, envs = max((ours("jax", envs=envs, name="furball"), envs) for envs in (128, 256))
+    marines, peer_envs = max((smax("agent_steps", envs=envs, name="5m_vs_6m"), envs) for envs in (64, 256, 1024))
     yield Row(f"JAX, {envs:,} of Furball, 5 a side", wings, f"SMAX 5m_vs_6m, {peer_envs:,} battles", marines, 4)
     # Random pilots seldom lock or collide, so these rows show the cost of a real fight, with its pilots' thinking.
     yield Row("JAX, 512 duels, flown by `scripted:1`", ours("flown", envs=512), "SMAX 3m", peer, None)

@@ -287,7 +287,7 @@ class Creature:
 
 def test_dodging_alone_does_not_make_an_ace():
     ace = habits_at(np.float32(1))
-    dodger = replace(ace, flanks=np.False_, retreats=np.False_)
+    dodger = replace(ace, flanks=np.False_, retreats=np.False_, stands=np.False_)
     whole, dodging = (score(Creature(habits), "reference").score for habits in (ace, dodger))
     print(f"against the reference pilot the ace scores {whole:.2f}, and {dodging:.2f} with jinks alone")
 

@@ -259,7 +259,7 @@ def test_swapping_the_sides_or_the_slots_swaps_the_result(wing_size, order):
     def other_side(slot):
         return np.where(slot == NOBODY, NOBODY, order[slot]).astype(np.int32)
 
-    world = jax.tree.map(lambda leaf: np.take(leaf, order, axis=-2), state.world)
+    world = jax.tree.map(lambda leaf: leaf[..., order, :], state.world)
     command = replace(world.command, lead=other_side(world.command.lead))
     mirror = replace(state, world=replace(world, target=other_side(world.target), command=command))
     for key in jax.random.split(KEY, 150):

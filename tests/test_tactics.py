@@ -196,10 +196,13 @@ def test_a_rookie_wastes_flares_on_a_mere_lock_and_an_ace_waits_for_a_missile():
 def test_from_skill_02_pips_go_to_the_weapons_on_a_run_and_the_shields_after_it():
     rookie, veteran = (fights(f"scripted:{skill}", armed_stunt(1, fire=1), hull=1e5) for skill in (0.19, 0.2))
     firing = veteran[0][pressed(veteran[1], "gun.fire")]
+    mending = veteran[0][read(veteran[0], "power.shields") == 4]
 
     assert (read(rookie[0], "power.weapons") == 2).all()
     assert np.median(read(firing, "power.weapons")) == 4
-    assert (read(veteran[0], "power.shields") == 4).mean() > 0.1
+    assert len(mending) > 500
+    assert np.median(read(mending, "health.shield")) < 0.9
+    assert np.median(read(mending, "target.direction.x")) < 0
 
 
 @cache

@@ -9,7 +9,7 @@ from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.roles import LONG_AGO
 from spacegod_env.core.stages import fenced
 from spacegod_env.dogfight.doctrine.habits import GUNFIGHT, Habits
-from spacegod_env.dogfight.doctrine.tactics import Mind
+from spacegod_env.dogfight.doctrine.tactics import Mind, stands_to_a_charge
 from spacegod_env.dogfight.doctrine.view import View
 from spacegod_env.dogfight.flares import FlareButton
 from spacegod_env.dogfight.missiles import Launch
@@ -97,7 +97,7 @@ def share_the_power(mind: Mind, view: View, habits: Habits) -> PowerShift:
     closing = select(far & (view.wing.wingmen == 0), select(hurt, RUNNING, CHASING), ATTACKING)
     wanted = select(
         habits.shifts_power,
-        select((mind.breaking & ~(habits.stands & view.charging)) | (mind.retreat > 0), leaving, closing),
+        select((mind.breaking & ~stands_to_a_charge(mind, view, habits)) | (mind.retreat > 0), leaving, closing),
         EVEN,
     )
     have = view.power.weapons, view.power.shields, view.power.engines

@@ -1,6 +1,5 @@
 """How the scripted pilot works the controls to do what it has decided."""
 
-from dataclasses import replace
 from math import cos, radians
 
 import jax.numpy as jnp
@@ -11,7 +10,7 @@ from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import TINY, Vec3, closest_approach, lerp, share_within
 from spacegod_env.dogfight.doctrine.habits import GUNFIGHT, Habits
 from spacegod_env.dogfight.doctrine.routines import swerve
-from spacegod_env.dogfight.doctrine.tactics import Mind, in_a_pincer
+from spacegod_env.dogfight.doctrine.tactics import Mind, in_a_pincer, stands_to_a_charge
 from spacegod_env.dogfight.doctrine.teamwork import Course, Duty
 from spacegod_env.dogfight.doctrine.view import View
 from spacegod_env.dogfight.guns import Trigger
@@ -74,18 +73,15 @@ def choose_course(
     swinging &= view.gun.reach < 2 * SWING_FROM  # with a gun for long shots, a swing only wastes them
     swinging = (swinging & jnp.logical_not(seeking)) | in_a_pincer(view, habits)
     course = select(leaving, get_clear(mind, view, habits), attack(mind, view, habits, aim, jousting, swinging))
-    # Turning tail to a charge is fatal, so it backs across the line of fire with its guns on.
-    standing = leaving & habits.stands & view.charging & (mind.retreat <= 0)
-    backing = Course(aim, jnp.full_like(course.throttle, -1.0), mind.side, jnp.full_like(course.boost, -1.0))
-    course, leaving = select(standing, backing, course), leaving & ~standing
-    charged = habits.stands & view.charging & ~leaving & (view.target.distance < GUNFIGHT)
-    course = replace(course, throttle=jnp.where(charged, -1.0, course.throttle))
+    turning_back = near_the_edge(view, habits)
+    charged = stands_to_a_charge(mind, view, habits) & (mind.retreat <= 0) & ~turning_back
+    standing = charged & leaving
+    course, leaving = select(charged, back_off(course, mind, aim, standing), course), leaving & ~standing
     if duty is not None:
         course, leaving = select(duty.pressing, duty.course, course), leaving | duty.pressing
     # A dodge in the middle of a break could slide it back into the target's path.
     dodging = (mind.jink > 0) & ~(mind.breaking & (view.closing > 0))
-    slide = select(dodging, mind.dodge, course.slide) * habits.sidestep
-    turning_back = near_the_edge(view, habits)
+    slide = select(dodging, mind.dodge, course.slide) * jnp.where(standing, 1.0, habits.sidestep)
     nose = select(turning_back, way_back(view), course.nose)
     if duty is not None:
         veering = duty.veer.dot(duty.veer) > 0
@@ -123,6 +119,12 @@ def get_clear(mind: Mind, view: View, habits: Habits) -> Course:
         slide=mind.side * ((view.closing > 0) & ~shaving),
         boost=jnp.where(fleeing & (view.target.distance < GUNFIGHT), 1.0, -1.0),
     )
+
+
+def back_off(course: Course, mind: Mind, aim: Vec3, breaking: Array) -> Course:
+    """Full reverse draws out the charge, and a break is then a strafe across it with the guns still on."""
+    astern = jnp.full_like(course.throttle, -1.0)
+    return Course(select(breaking, aim, course.nose), astern, select(breaking, mind.side, course.slide), boost=astern)
 
 
 def coming_slip(slide: Vec3, view: View, seconds: float) -> Vec3:

@@ -10,7 +10,7 @@ from spacegod_env.core.dice import Dice
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Vec3, closest_approach, lerp
-from spacegod_env.dogfight.doctrine.habits import Habits
+from spacegod_env.dogfight.doctrine.habits import GUNFIGHT, Habits
 from spacegod_env.dogfight.doctrine.routines import Routine, unread, watch
 from spacegod_env.dogfight.doctrine.view import View
 
@@ -21,6 +21,8 @@ DECISIVE_SLIDE = 50.0  # m/s of sideways drift that outweighs a whim in choosing
 ROOM_TO_TURN = 550.0  # m that it settles for when it cannot shake off a chaser
 CORNERED, AT_BAY = 1.5, 6.0  # s past its patience after which it turns on a chaser, and for how long
 RAMMING = 220.0  # m; a target that still charges this near is making no run
+NIMBLE = 0.3  # strafe, as a share of top speed, that it takes to clear a pass without turning
+EASING = 15.0  # m/s² of braking
 IN_PURSUIT = cos(radians(45))
 SHAKING_OFF = 100.0  # m/s; a pilot that opens more slowly than this, with a nose on it, is being chased
 
@@ -104,7 +106,9 @@ def fly_the_run(mind: Mind, view: View, habits: Habits, seconds: float) -> Mind:
     chased = (view.facing > IN_PURSUIT) & (view.closing > -SHAKING_OFF)
     breaks_now = danger & ~mind.breaking
     hounded = (mind.chased > habits.patience + CORNERED) & (target.distance < ROOM_TO_TURN)
-    cornered = habits.stands & (hounded | (view.charging & (target.distance < RAMMING)))
+    cornered = (habits.stands & hounded & _nimble(view)) | (
+        stands_to_a_charge(mind, view, habits) & (target.distance < RAMMING)
+    )
     return replace(
         mind,
         breaking=danger | (mind.breaking & ~opened & (mind.at_bay <= 0)),
@@ -124,6 +128,16 @@ def side_to_break(mind: Mind, view: View, habits: Habits, seconds: float) -> Vec
     chosen = sliding + out_of_the_fire + whim
     chosen = select(in_a_pincer(view, habits), whim * 0.1 - view.friend_1.direction, chosen)
     return select(mind.breaking, view.carried(mind.side, seconds), chosen).across(view.target.direction)
+
+
+def stands_to_a_charge(mind: Mind, view: View, habits: Habits) -> Array:
+    """Turning tail to a ship that flies straight at it is fatal. One that is easing off means to pass, not to ram."""
+    easing = mind.routine.push.dot(view.target.direction) > EASING
+    return view.charging & ~easing & habits.stands & _nimble(view) & (view.target.distance < GUNFIGHT)
+
+
+def _nimble(view: View) -> Array:
+    return view.flight.strafe_speed > NIMBLE * view.flight.top_speed
 
 
 def in_a_pincer(view: View, habits: Habits) -> Array:

@@ -20,6 +20,7 @@ from spacegod_env.dogfight.wings import WingStatus
 from spacegod_env.flight.instruments import Instruments
 
 CHARGE = cos(radians(25))
+CHARGE_SPEED, CHARGE_CLOSING = 180.0, 200.0  # m/s
 
 
 @pytree
@@ -64,9 +65,10 @@ class View:
 
     @property
     def charging(self) -> Array:
-        """The target's nose and its track are both on us."""
+        """The target's nose and its track are both on us, and it is coming fast."""
         toward = -self.target_velocity.dot(self.target.direction)
-        return (self.facing > CHARGE) & (toward > CHARGE * self.target_velocity.length())
+        flat_out = (toward > CHARGE_SPEED) & (self.closing > CHARGE_CLOSING)
+        return flat_out & (self.facing > CHARGE) & (toward > CHARGE * self.target_velocity.length())
 
     @property
     def facing(self) -> Array:
