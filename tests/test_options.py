@@ -147,6 +147,14 @@ def test_the_opponents_skill_is_a_param_for_each_environment():
     assert outcome[1::2].mean() < -0.8
 
 
+def test_a_skill_or_a_ships_figure_can_differ_from_seat_to_seat():
+    params = {"opponent_skill": [[0, 0.5, 1], [1, 0.25, 0]], "hull": [[10, 20, 30, 40]]}
+    task = spacegod_env.make("furball", 2, blue="1 fighter", red="3 fighter", opponent="scripted:0", params=params)
+
+    assert task.params["opponent_skill"].T.tolist() == params["opponent_skill"]
+    assert task.params["hull"].T.tolist() == 2 * params["hull"]
+
+
 @pytest.mark.parametrize("actions", ["continuous", "discrete"])
 def test_a_controller_flies_a_gymnasium_environment_from_numpy(actions):
     env = gymnasium.make("SpaceGod/Duel-v0", actions=actions)
@@ -249,10 +257,12 @@ class Opaque:
         ({"params": {"hull": 10**400}}, "must be a number"),
         ({"params": {"hull": "lots"}}, "must be a number"),
         ({"params": {"hull": [1, 2]}}, "one for each environment"),
-        ({"params": {"red.arena_radius": 900}}, "same for both sides"),
+        ({"params": {"red.arena_radius": 900}}, "not one that each side has"),
         ({"params": {"start_near": 2500}}, "at most 'start_far'"),
         ({"params": {"mass": 100}}, "at most 2000 m/s²"),
         ({"params": {"opponent_skill": 1}}, "unknown param 'opponent_skill'"),
+        ({"opponent": "scripted:0", "params": {"red.opponent_skill": 1}}, "not one that each side has"),
+        ({"params": {"hull": [[1, 2, 3]]}}, r"one for each seat of each, \(1, 2\), not \(1, 3\)"),
     ],
 )
 def test_a_bad_option_is_refused_in_one_line(options, message):

@@ -46,7 +46,7 @@ def build(scenario: Scenario, num_envs: int, filled: Collection[str] = ()) -> Ba
     crews = _crews(scenario, rules, filled)
     crewed = {seat for crew in crews.values() for seat in crew.seats}
     skills = {
-        f"{option}_skill": np.full(1, crew.controller.skill, np.float32)
+        f"{option}_skill": np.full((len(crew.seats), 1), crew.controller.skill, np.float32)
         for option, crew in crews.items()
         if isinstance(crew.controller, Dialled)
     }

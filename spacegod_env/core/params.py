@@ -1,6 +1,6 @@
 """Params: the tunables of a task, which differ per environment and compile nothing.
 
-A ship's figure is shaped (slots, envs) and any other tunable (envs,).
+A ship's figure is shaped (slots, envs), a crew's skill (its seats, envs), and any other tunable (envs,).
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +19,7 @@ T = TypeVar("T")
 Params = dict[str, Array]
 
 SIDES = ("blue", "red")  # the names of teams 0 and 1
+FINER = ("environment", "seat of each")
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def is_traced(tree: object) -> bool:
 def revise(
     params: Params, changes: Mapping[str, Any], tunables: Mapping[str, Tunable], teams: tuple[int, ...]
 ) -> Params:
-    """`params` with `changes`: a number or one for each environment, under `name` or `side.name`."""
+    """`params` with `changes`, under `name` or `side.name`: a number, (envs,) or (envs, seats)."""
     if not isinstance(changes, Mapping):
         raise SpaceGodError(f"params must map names to numbers, not {type(changes).__name__}")
     # NumPy outside a trace, so that making a task starts no JAX backend.
@@ -75,9 +76,9 @@ def revise(
             raise unknown("param", name, params)
         if side and side not in SIDES:
             raise unknown("side", side, SIDES)
-        if side and params[name].ndim == 1:
-            raise SpaceGodError(f"param {name!r} is the same for both sides; write it without {side + '.'!r}")
-        value = checked(key, value, tunables[name], envs=params[name].shape[-1])
+        if side and params[name].shape[:-1] != (len(teams),):
+            raise SpaceGodError(f"param {name!r} is not one that each side has; write it without {side + '.'!r}")
+        value = checked(key, value, tunables[name], params[name].shape[::-1][: 1 if side else 2]).T
         slots = np.equal(teams, SIDES.index(side))[:, None] if side else True
         revised[name] = xp.where(slots, xp.broadcast_to(value, params[name].shape), revised[name])
     return revised
@@ -92,7 +93,8 @@ def _flattened(changes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
             yield prefix + plain(key), value
 
 
-def checked(name: str, value: Any, allowed: Tunable, envs: int | None = None) -> Any:
+def checked(name: str, value: Any, allowed: Tunable, shape: tuple[int, ...] = ()) -> Any:
+    """`shape` is the finest that the value may be: (), (envs,) or (envs, seats)."""
     span = f"from {allowed.low:g} to {allowed.high:g} {allowed.unit}".strip()
     if is_traced(value):
         # A traced value cannot raise, so it is held to its range.
@@ -105,10 +107,7 @@ def checked(name: str, value: Any, allowed: Tunable, envs: int | None = None) ->
         outside = value[~((value >= allowed.low) & (value <= allowed.high))]
         if outside.size:
             raise SpaceGodError(f"param {name!r} must be {span}, not {outside[0]:g}")
-    if value.shape not in ((), (envs,)):
-        if envs is None:
-            raise SpaceGodError(f"param {name!r} must be one number {span}")
-        raise SpaceGodError(
-            f"param {name!r} must be one number or one for each environment, ({envs},), not {value.shape}"
-        )
+    if value.shape not in ((), shape[:1], shape, *[(1, *shape[1:])] * (len(shape) == 2)):
+        finer = [f"one for each {what}, {shape[:axes]}" for axes, what in enumerate(FINER[: len(shape)], 1)]
+        raise SpaceGodError(f"param {name!r} must be {', or '.join([f'one number {span}', *finer])}, not {value.shape}")
     return value

@@ -107,4 +107,4 @@ class Casting(Protocol):
     """A task that draws its opponents' skills."""
 
     def skills(self, world: World, least: Array) -> Array:
-        """(the other side's seats, envs), given the opponent's own skill (envs,)."""
+        """(the other side's seats, envs), given the opponent's own skill in each."""
