@@ -225,7 +225,7 @@ def test_step_compiles_once_across_resets_seeds_skills_and_tunables(task):
         batch = spacegod_env.make(task, 4, max_steps=2, reward={"result": weight}, **crews(task, f"scripted:{skill}"))
         state, _ = batch.reset(jax.random.key(seed))
         for name, value in batch.params.items():
-            state = step(batch, batch.with_params(state, {name: float(value.ravel()[0]) * 0.99}))
+            state = step(batch, batch.with_params(state, {name: value.T * 0.99}))
 
     assert len(traces) == 1
 

@@ -218,7 +218,7 @@ def test_a_courier_that_rams_a_battleship_is_wrecked_and_the_battleship_scratche
 def test_a_collision_goes_through_the_shield_first():
     armour = Armour(*jnp.float32([12, 100, 45, 0, 0]))
 
-    after = suffer(unharmed(armour), armour, into_a_station("fighter", 420)[1].damage * armour.hull, 0.0, 0.1)
+    after = suffer(unharmed(armour, None), armour, into_a_station("fighter", 420)[1].damage * armour.hull, 0.0, 0.1)
 
     assert (after.shield, after.hull) == (0, pytest.approx(92, abs=1))
 

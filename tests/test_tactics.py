@@ -168,19 +168,20 @@ def test_from_skill_04_missiles_are_held_for_a_low_shield():
 
 def test_an_ace_baits_a_flare_with_one_missile_and_fires_the_rest_once_it_has_died():
     def launches(skill):
+        """Missiles a fight: before any flare, into one, and just after one."""
         wary = overruled("scripted:0.8", fire=-1, missile_fire=-1)
         step, settings, _ = episodes(duel(128, opponent=wary, params=HARMLESS), f"scripted:{skill}", 300)
         fired, decoy = pressed(settings[1:, :, 0], "missile.fire"), read(step.observation[:-1, :, 0], "lock.decoy") > 0
         before_any_flare = ~np.maximum.accumulate(decoy)
         dead_flare = ~decoy & np.any([np.roll(decoy, back, 0) for back in range(1, 51)], axis=0) & ~before_any_flare
-        return [(fired & when).sum() / fired.sum() for when in (before_any_flare, decoy, dead_flare)]
+        return [(fired & when).sum(axis=0).mean() for when in (before_any_flare, decoy, dead_flare)]
 
     bait, wasted, in_the_gap = launches(1)
 
-    assert bait == pytest.approx(0.25, abs=0.06)
+    assert bait == pytest.approx(1, abs=0.05)
     assert wasted == 0
-    assert in_the_gap > 0.4
-    assert launches(0)[1] > 0.1
+    assert in_the_gap > 1.5
+    assert launches(0)[1] > 0.4
 
 
 def test_a_rookie_wastes_flares_on_a_mere_lock_and_an_ace_waits_for_a_missile():
@@ -202,7 +203,7 @@ def test_from_skill_02_pips_go_to_the_weapons_on_a_run_and_the_shields_after_it(
     assert np.median(read(firing, "power.weapons")) == 4
     assert len(mending) > 500
     assert np.median(read(mending, "health.shield")) < 0.9
-    assert np.median(read(mending, "target.direction.x")) < 0
+    assert np.median(read(mending, "target.direction.x")) < 0.5 < np.median(read(firing, "target.direction.x"))
 
 
 @cache

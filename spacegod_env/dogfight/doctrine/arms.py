@@ -1,9 +1,11 @@
 """How the scripted pilot spends its missiles and flares, and shares its power."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.roles import LONG_AGO
@@ -13,14 +15,14 @@ from spacegod_env.dogfight.doctrine.tactics import Mind, stands_to_a_charge
 from spacegod_env.dogfight.doctrine.view import View
 from spacegod_env.dogfight.flares import FlareButton
 from spacegod_env.dogfight.missiles import Launch
-from spacegod_env.dogfight.power import PowerShift
+from spacegod_env.dogfight.power import Pips, PowerShift
 
 LAUNCH_WINDOW = (300.0, 0.8)  # from so many metres, to this share of the missile's reach
-LOOSE_INTERVAL, AIMED_INTERVAL = 3.0, 0.6  # s between launches: on a whim, and into an opening
+LOOSE_INTERVAL, AIMED_INTERVAL = 3.0, 0.45  # s between launches: on a whim, and into an opening
 LOW_SHIELD = 0.3
 DESPERATE = 0.5  # share of hull below which it holds nothing back
 FLARE_GAP = 5.0  # s after a flare dies in which a missile arrives before the next can be thrown
-LOCK_TIME = 1.5  # s that it allows for a lock
+LOCK_TIME, COMING_ROUND = 1.5, 1.0  # s that it allows for a lock, and for getting its nose on first
 LOCK_ROOM = 1200.0  # m
 PURSUED = 0.45  # s of being chased after which the pips go to the engines
 
@@ -51,10 +53,10 @@ def work_the_arms(
     seeking, launches = fenced(time_the_launch)(arms, view, habits)
     missile_first = view.missile.left > 0
     orders = {
-        "missile": Launch(_pressed(launches)),
-        "torpedo": Launch(_pressed(launches & ~missile_first)),
-        "flare": FlareButton(_pressed(wants_a_flare(arms, view, habits))),
-        "power": share_the_power(mind, view, habits),
+        "missile": Launch(pressed(launches)),
+        "torpedo": Launch(pressed(launches & ~missile_first)),
+        "flare": FlareButton(pressed(wants_a_flare(arms, view, habits))),
+        "power": shift_toward(share_the_power(mind, view, habits), view.power),
     }
     arms = Arms(
         since_launch=jnp.where(launches, 0.0, arms.since_launch) + seconds,
@@ -81,7 +83,7 @@ def time_the_launch(arms: Arms, view: View, habits: Habits) -> tuple[Array, Arra
     launches = able & due & ~wary & (view.lock.progress >= 1) & (rack.reloading <= 0)
     # Only a pilot with a plan for its missiles gives up a gun shot for a lock.
     worth_the_aim = (target.distance > GUNFIGHT) | (habits.baits & (torpedo | ~view.charging)) | habits.lavish
-    soon = jnp.where(wary, habits.baits & (decoy < LOCK_TIME), due)
+    soon = jnp.where(wary, habits.baits & (decoy < COMING_ROUND + LOCK_TIME), due)
     return able & soon & worth_the_aim & (view.lock.progress < 1) & (rack.reloading < LOCK_TIME), launches
 
 
@@ -90,20 +92,24 @@ def wants_a_flare(arms: Arms, view: View, habits: Habits) -> Array:
     return noticed | (habits.spooked & (view.lock.on_us >= 1))
 
 
-def share_the_power(mind: Mind, view: View, habits: Habits) -> PowerShift:
+def share_the_power(mind: Mind, view: View, habits: Habits) -> Sequence[ArrayLike]:
+    """The pips that it wants on weapons, shields and engines."""
     far, hurt = view.target.distance > 1.2 * GUNFIGHT, view.health.shield < 0.99
     pursued = ~far & ((mind.retreat > 0) | (mind.chased > PURSUED))
     leaving = select(pursued, RUNNING, select(hurt, MENDING, EVEN))
     closing = select(far & (view.wing.wingmen == 0), select(hurt, RUNNING, CHASING), ATTACKING)
-    wanted = select(
+    return select(
         habits.shifts_power,
         select((mind.breaking & ~stands_to_a_charge(mind, view, habits)) | (mind.retreat > 0), leaving, closing),
         EVEN,
     )
-    have = view.power.weapons, view.power.shields, view.power.engines
-    weapons, shields, engines = (jnp.round(want - own) for want, own in zip(wanted, have, strict=True))
+
+
+def shift_toward(wanted: Sequence[ArrayLike], pips: Pips) -> PowerShift:
+    have = pips.weapons, pips.shields, pips.engines
+    weapons, shields, engines = (jnp.round(jnp.subtract(want, own)) for want, own in zip(wanted, have, strict=True))
     return PowerShift(weapons, shields, engines, even=jnp.full_like(weapons, -1.0))
 
 
-def _pressed(down: Array) -> Array:
+def pressed(down: Array) -> Array:
     return jnp.where(down, 1.0, -1.0)

@@ -9,7 +9,7 @@ from spacegod_env.core.pytrees import select
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import TINY, Vec3, closest_approach, lerp, share_within
 from spacegod_env.dogfight.doctrine.habits import GUNFIGHT, Habits
-from spacegod_env.dogfight.doctrine.routines import swerve
+from spacegod_env.dogfight.doctrine.routines import Routine, swerve
 from spacegod_env.dogfight.doctrine.tactics import Mind, in_a_pincer, stands_to_a_charge
 from spacegod_env.dogfight.doctrine.teamwork import Course, Duty
 from spacegod_env.dogfight.doctrine.view import View
@@ -40,26 +40,29 @@ def work_the_controls(
     mind: Mind, view: View, habits: Habits, seeking: Array | bool, duty: Duty | None, seconds: float
 ) -> tuple[Helm, Trigger]:
     """A pilot that is `seeking` a lock holds the target itself in the sight, and not its lead point."""
-    aim = fenced(aim_point)(mind, view, habits, seconds)
+    aim = fenced(aim_point)(mind.routine, (mind.wander_pitch, mind.wander_yaw), view, habits, seconds)
     sight = select(seeking, view.target.direction, aim)
     course, tracking = fenced(choose_course)(mind, view, habits, sight, seeking, duty, seconds)
+    return helm_for(course, view, tracking, seconds), Trigger(jnp.where(has_a_shot(aim, view), 1.0, -1.0))
+
+
+def helm_for(course: Course, view: View, tracking: Array, seconds: float) -> Helm:
     pitch, yaw = steer(course.nose, view, tracking, seconds)
     zero = jnp.zeros_like(pitch)
-    helm = Helm(pitch, yaw, zero, course.throttle, course.slide.y, course.slide.z, course.boost, drift=zero - 1)
-    return helm, Trigger(jnp.where(has_a_shot(aim, view), 1.0, -1.0))
+    return Helm(pitch, yaw, zero, course.throttle, course.slide.y, course.slide.z, course.boost, drift=zero - 1)
 
 
-def aim_point(mind: Mind, view: View, habits: Habits, seconds: float) -> Vec3:
+def aim_point(routine: Routine, wander: tuple[Array, Array], view: View, habits: Habits, seconds: float) -> Vec3:
     """Where the pilot believes that it should point: at the target, or ahead of it and into its turn."""
-    target = view.target
+    target, (pitch, yaw) = view.target, wander
     flight_time = target.distance / view.gun.round_speed
     turning = view.target_turning * (0.5 * flight_time / view.gun.round_speed)
     # The nose gets there a decision from now, so it looks that much further ahead.
-    expected = swerve(mind.routine, flight_time + seconds, seconds) * (habits.learns / (target.distance + 1.0))
+    expected = swerve(routine, flight_time + seconds, seconds) * (habits.learns / (target.distance + 1.0))
     # Rounds keep the ship's own sideways speed, and even a rookie allows for that.
     at_it = target.direction - view.flight.velocity.across(target.direction) * (1 / view.gun.round_speed)
     ahead = at_it + (target.lead + turning + expected - at_it) * habits.lead
-    error = Vec3(jnp.zeros_like(flight_time), mind.wander_yaw, -mind.wander_pitch) * habits.spread
+    error = Vec3(jnp.zeros_like(flight_time), yaw, -pitch) * habits.spread
     return ahead + error
 
 
@@ -86,8 +89,7 @@ def choose_course(
     if duty is not None:
         veering = duty.veer.dot(duty.veer) > 0
         nose, slide = nose.unit() + duty.veer, select(veering, duty.veer, slide)
-    # Point off by as much as the strafe is about to throw the rounds.
-    nose -= coming_slip(slide, view, seconds) * (1 / (GAIN * view.gun.round_speed))
+    nose = off_for_slip(nose, slide, view, seconds)
     boost = jnp.where(turning_back, -1.0, course.boost)
     return Course(nose, course.throttle, slide, boost), ~(leaving | swinging | turning_back)
 
@@ -127,11 +129,11 @@ def back_off(course: Course, mind: Mind, aim: Vec3, breaking: Array) -> Course:
     return Course(select(breaking, aim, course.nose), astern, select(breaking, mind.side, course.slide), boost=astern)
 
 
-def coming_slip(slide: Vec3, view: View, seconds: float) -> Vec3:
-    """The sideways speed that this decision's strafe will add to the next round."""
+def off_for_slip(nose: Vec3, slide: Vec3, view: View, seconds: float) -> Vec3:
+    """Point off by as much as this decision's strafe will throw the next round."""
     change = slide * view.flight.strafe_speed - view.flight.velocity
     share = share_within(change.y, change.z, view.flight.grip * seconds)
-    return Vec3(jnp.zeros_like(share), change.y * share, change.z * share)
+    return nose - Vec3(jnp.zeros_like(share), change.y * share, change.z * share) * (1 / (GAIN * view.gun.round_speed))
 
 
 def near_the_edge(view: View, habits: Habits) -> Array:

@@ -1,7 +1,7 @@
 """What the scripted pilot decides: when to attack, break off, jink and retreat."""
 
 from dataclasses import replace
-from math import cos, radians
+from math import cos, radians, sqrt
 
 import jax.numpy as jnp
 from jax import Array
@@ -21,7 +21,7 @@ DECISIVE_SLIDE = 50.0  # m/s of sideways drift that outweighs a whim in choosing
 ROOM_TO_TURN = 550.0  # m that it settles for when it cannot shake off a chaser
 CORNERED, AT_BAY = 1.5, 6.0  # s past its patience after which it turns on a chaser, and for how long
 RAMMING = 220.0  # m; a target that still charges this near is making no run
-NIMBLE = 0.3  # strafe, as a share of top speed, that it takes to clear a pass without turning
+NIMBLE = 0.2  # strafe, as a share of top speed, that it takes to clear a pass without turning
 EASING = 15.0  # m/s² of braking
 IN_PURSUIT = cos(radians(45))
 SHAKING_OFF = 100.0  # m/s; a pilot that opens more slowly than this, with a nose on it, is being chased
@@ -176,11 +176,14 @@ def nurse_the_shield(mind: Mind, view: View, habits: Habits, seconds: float) -> 
 
 @fenced
 def wander(mind: Mind) -> Mind:
-    """The aim drifts like a hand, and does not twitch afresh at every decision."""
-    fresh = (1 - WANDER_MEMORY**2) ** 0.5
     return replace(
         mind,
         dice=mind.dice.next(),
-        wander_pitch=WANDER_MEMORY * mind.wander_pitch + fresh * mind.dice.bell("wander pitch"),
-        wander_yaw=WANDER_MEMORY * mind.wander_yaw + fresh * mind.dice.bell("wander yaw"),
+        wander_pitch=wandered(mind.wander_pitch, mind.dice.bell("wander pitch")),
+        wander_yaw=wandered(mind.wander_yaw, mind.dice.bell("wander yaw")),
     )
+
+
+def wandered(error: Array, draw: Array) -> Array:
+    """The aim drifts like a hand, and does not twitch afresh at every decision. Both have a variance of 1."""
+    return WANDER_MEMORY * error + sqrt(1 - WANDER_MEMORY**2) * draw
