@@ -95,6 +95,19 @@ class Measured(Protocol):
 
 
 @runtime_checkable
+class Fought(Protocol):
+    """What a dogfight adds: a target that runs, and a log of how each pilot flew."""
+
+    def fleeing(self) -> Controller: ...
+
+    def logged(self) -> Task:
+        """The same rules with the log kept, which costs time."""
+
+    def logbook(self, world: World) -> Mapping[str, Array]:
+        """Each entry so far in this episode, (seats, envs); none unless the rules are `logged`."""
+
+
+@runtime_checkable
 class Continuing(Protocol):
     """A task in which something, such as a rating, outlasts an episode. A seeded reset forgets it."""
 

@@ -14,15 +14,16 @@ from spacegod_env.core.roles import LONG_AGO
 from spacegod_env.core.sides import NOBODY
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Vec3
-from spacegod_env.dogfight import flares, gimbal, guns, hits, locks, missiles, power, turrets, wings
+from spacegod_env.dogfight import flares, gimbal, guns, hits, locks, logbook, missiles, power, turrets, wings
 from spacegod_env.dogfight.arena import Arena, burn, outside
-from spacegod_env.dogfight.damage import Armour, Health, suffer, unharmed
+from spacegod_env.dogfight.damage import Armour, Health, condition, suffer, unharmed
 from spacegod_env.dogfight.flares import Dispenser, FlareButton, Flares
 from spacegod_env.dogfight.gimbal import Gimbal
 from spacegod_env.dogfight.guns import Breech, Gun, Rounds, Trigger
 from spacegod_env.dogfight.hits import Hits, Path
 from spacegod_env.dogfight.lineup import Lineup
 from spacegod_env.dogfight.locks import Seeker
+from spacegod_env.dogfight.logbook import Logbook
 from spacegod_env.dogfight.missiles import Launch, Ordnance, Rack
 from spacegod_env.dogfight.power import Pips, PowerShift
 from spacegod_env.dogfight.ramming import ram
@@ -69,6 +70,7 @@ class Fight:
     held: Array | None = None  # (slots, envs) s since the target changed
     fielded: Array | None = None  # (slots, envs) ships that this one's side began with
     scored: Array | None = None  # (slots, envs) hulls that its own hits have destroyed, in shares of one
+    log: Logbook | None = None
 
 
 F = TypeVar("F", bound=Fight)
@@ -95,7 +97,7 @@ def begin(lineup: Lineup, present: Array | None, params: Params, dice: Dice) -> 
         held, (fielded, _) = zero + LONG_AGO, lineup.sides.sums(zero + health.alive)
         target = retarget(nobody, held, absent(Selector, zero), body, health.alive, command, lineup)
         fight = replace(fight, command=command, target=target, held=held, fielded=fielded, scored=zero)
-    return fight
+    return replace(fight, log=logbook.blank(zero)) if lineup.logged else fight
 
 
 def exchange(fight: F, controls: Controls, lineup: Lineup, params: Params) -> tuple[F, Array]:
@@ -107,7 +109,7 @@ def exchange(fight: F, controls: Controls, lineup: Lineup, params: Params) -> tu
     fight, paths, rammed = manoeuvre(fight, controls.helm, lineup, params)
     fight, landed = fly_the_shots(fight, paths, lineup, params)
     fight, shot = take_the_hits(fight, landed, rammed, lineup, params)
-    fight = follow_orders(fight, controls, lineup)
+    fight = write_the_log(follow_orders(fight, controls, lineup), controls.helm, lineup, params)
     return lay_the_sights(fight, lineup, params), shot
 
 
@@ -120,6 +122,8 @@ def open_fire(fight: F, controls: Controls, lineup: Lineup, params: Params) -> F
     axes = body.attitude.axes()
     barrel = axes.forward if fight.barrel is None else axes.to_world(fight.barrel)
     fight = replace(fight, breech=breech, rounds=guns.launch(fight.rounds, filled, body, barrel, gun))
+    if fight.log is not None:
+        fight = replace(fight, log=replace(fight.log, rounds=fight.log.rounds + filled.sum(axis=0)))
     if fight.turrets is not None:
         mounts, theirs = figures(Mounts, params), figures(Gun, params, "turret_")
         firing = turrets.open_fire(fight.turrets, body, fight.health.alive, free, mounts, theirs, foes, reloaded)
@@ -149,6 +153,8 @@ def fly_the_shots(fight: F, paths: Path, lineup: Lineup, params: Params) -> tupl
     foes = lineup.sides.foes
     rounds, victim = guns.strike(fight.rounds, paths, foes, SECONDS)
     fight, landed = replace(fight, rounds=rounds), [Hits(victim, params["gun_damage"])]
+    if fight.log is not None:
+        fight = replace(fight, log=replace(fight.log, hits=fight.log.hits + (victim != NOBODY).sum(axis=0)))
     if fight.turrets is not None:
         rounds, victim = guns.strike(fight.turrets.rounds, paths, foes, SECONDS)
         fight = replace(fight, turrets=replace(fight.turrets, rounds=rounds))
@@ -184,6 +190,17 @@ def follow_orders(fight: F, controls: Controls, lineup: Lineup) -> F:
     kept = (target == fight.target) & alive
     lock = None if fight.lock is None else jnp.where(kept, fight.lock, 0.0)
     return replace(fight, command=command, target=target, held=jnp.where(kept, fight.held + SECONDS, 0.0), lock=lock)
+
+
+def write_the_log(fight: F, helm: Helm, lineup: Lineup, params: Params) -> F:
+    if fight.log is None:
+        return fight
+    body, alive = fight.body, fight.health.alive
+    own = logbook.Glimpse(body.position, body.velocity, body.attitude.axes().forward)
+    target = fenced(lineup.sides.foes.pick)(own, fight.target)
+    engaged = alive if fight.target is None else alive & (fight.target != NOBODY)
+    shield = condition(fight.health, figures(Armour, params)).shield
+    return replace(fight, log=fenced(logbook.write)(fight.log, own, target, engaged, helm, shield, SECONDS))
 
 
 def lay_the_sights(fight: F, lineup: Lineup, params: Params) -> F:

@@ -1,9 +1,9 @@
 """What Duel, Furball and Hunted share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic
+from typing import Generic, Self
 
 import jax.numpy as jnp
 import numpy as np
@@ -15,10 +15,10 @@ from spacegod_env.core.params import Params, Tunable, default_params, figures, t
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.sides import NOBODY
 from spacegod_env.core.task import Standing
-from spacegod_env.dogfight import cockpit
+from spacegod_env.dogfight import cockpit, logbook
 from spacegod_env.dogfight.arena import Arena
 from spacegod_env.dogfight.damage import Armour, strength
-from spacegod_env.dogfight.doctrine import ReferencePilot, ScriptedPilot
+from spacegod_env.dogfight.doctrine import FleeingPilot, ReferencePilot, ScriptedPilot
 from spacegod_env.dogfight.fight import Controls, F, Fight, exchange
 from spacegod_env.dogfight.lineup import Lineup
 from spacegod_env.dogfight.starts import Start, check_start
@@ -75,6 +75,15 @@ class Dogfight(Generic[F]):
 
     def reference(self) -> Controller:
         return ReferencePilot(self.seat)
+
+    def fleeing(self) -> Controller:
+        return FleeingPilot(self.seat)
+
+    def logged(self) -> Self:
+        return replace(self, lineup=replace(self.lineup, logged=True))
+
+    def logbook(self, world: Fight) -> Mapping[str, Array]:
+        return {} if world.log is None else logbook.entries(world.log, world.touches)
 
     def play(self, world: F, orders: Sequence[Array], params: Params) -> F:
         return exchange(world, self.seat.action.read_all(Controls, orders), self.lineup, params)[0]
