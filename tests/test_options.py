@@ -226,7 +226,7 @@ class Opaque:
         ({"opponent": "scripted:2"}, "skill must be a number from 0 to 1"),
         ({"opponent": "scripted:nan"}, "skill must be a number from 0 to 1"),
         ({"allies": 3}, "a controller is a name"),
-        ({"opponent": Opaque()}, "must be a pytree"),
+        ({"opponent": Opaque()}, "a controller is a pytree of arrays"),
         ({"actions": "binary"}, "allowed: continuous, discrete"),
         ({"weapons": "lasers"}, "allowed: all, guns"),
         (

@@ -8,6 +8,7 @@ import safetensors.numpy
 import spacegod_env
 from rigs import KEY, SEAT, gunfight
 from spacegod_agents import LearnedPilot, load_pilot, pilot_file, save_pilot
+from spacegod_agents.archive import read_archive, write_archive
 from spacegod_agents.network import Network
 from spacegod_env import SpaceGodError
 from spacegod_env.core.fields import Layout
@@ -84,6 +85,24 @@ def test_a_pilot_of_another_role_or_meaning_is_refused(tmp_path, monkeypatch):
 def test_a_damaged_pilot_file_is_refused_with_the_reason(tmp_path, damage, message):
     _, path = saved(tmp_path)
     path.write_bytes(damage(path.read_bytes()))
+
+    with pytest.raises(SpaceGodError, match=message):
+        load_pilot(path, SEAT)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda arrays, header: header.pop("action"), "malformed"),
+        (lambda arrays, header: arrays.update({"bias.0": np.zeros(3, np.float32)}), "do not fit"),
+        (lambda arrays, header: arrays.update({"bias.0": arrays["bias.0"] + np.nan}), "not all finite"),
+    ],
+)
+def test_a_whole_file_that_holds_no_pilot_is_refused(tmp_path, change, message):
+    _, path = saved(tmp_path)
+    contents = read_archive(path, pilot_file.KIND, pilot_file.FORMAT, pilot_file.LIMIT)
+    change(*contents)
+    write_archive(path, pilot_file.KIND, pilot_file.FORMAT, *contents)
 
     with pytest.raises(SpaceGodError, match=message):
         load_pilot(path, SEAT)

@@ -1,6 +1,8 @@
-"""Learned pilots: their networks and the pilot file."""
+"""Learned pilots: their networks, the pilot file, the skill dial, and ways in and out."""
 
+from spacegod_agents.dial.pilot import DialPilot
 from spacegod_agents.pilot import LearnedPilot
 from spacegod_agents.pilot_file import load_pilot, save_pilot
+from spacegod_agents.sb3 import from_sb3
 
-__all__ = ["LearnedPilot", "load_pilot", "save_pilot"]
+__all__ = ["DialPilot", "LearnedPilot", "from_sb3", "load_pilot", "save_pilot"]

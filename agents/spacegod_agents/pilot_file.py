@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spacegod_agents.archive import read_archive, write_archive
+from spacegod_agents.dial.pilot import RUNGS, DialPilot
+from spacegod_agents.dial.senses import INNER_SEAT
 from spacegod_agents.network import Network
 from spacegod_agents.pilot import LearnedPilot
 from spacegod_env.core.errors import SpaceGodError
@@ -17,40 +20,70 @@ from spacegod_env.core.roles import Seat
 KIND, FORMAT, LIMIT = "pilot file", 1, 256_000_000
 IN_A_RUN = "pilot.safetensors"
 
+Pilot = LearnedPilot | DialPilot
 
-def save_pilot(path: str | os.PathLike[str], pilot: LearnedPilot, trained: Mapping[str, Any]) -> None:
-    """`trained` records how it was made: the task's id, its options, the steps."""
-    seat, network = pilot.seat, pilot.network
+
+def save_pilot(path: str | os.PathLike[str], pilot: Pilot, trained: Mapping[str, Any] | None = None) -> None:
+    """`trained` records how it was made: the recipe with its seed, the task's options, the steps."""
+    if not isinstance(pilot, Pilot):
+        raise SpaceGodError(f"a pilot file holds a LearnedPilot or a DialPilot, not a {type(pilot).__name__}")
+    plain = LearnedPilot(pilot.network, INNER_SEAT, discrete=True) if isinstance(pilot, DialPilot) else pilot
+    seat, network = plain.seat, plain.network
     header = {
         "role": [seat.role.name, seat.role.version],
         "observation": _meanings(seat.observation),
         "action": _meanings(seat.action),
-        "discrete": pilot.discrete,
+        "discrete": plain.discrete,
+        "squashed": plain.squashed,
+        "activation": network.activation,
         "trained": trained,
     }
-    arrays = {f"weight.{layer}": weight for layer, weight in enumerate(network.weights)}
+    arrays: dict[str, Any] = {"norms": plain.norms, "remap": getattr(pilot, "remap", None)}
+    arrays |= {f"weight.{layer}": weight for layer, weight in enumerate(network.weights)}
     arrays |= {f"bias.{layer}": bias for layer, bias in enumerate(network.biases)}
-    write_archive(Path(path), KIND, FORMAT, arrays, header)
+    write_archive(Path(path), KIND, FORMAT, {name: each for name, each in arrays.items() if each is not None}, header)
 
 
-def load_pilot(path: str | os.PathLike[str], seat: Seat) -> LearnedPilot:
+def load_pilot(path: str | os.PathLike[str], seat: Seat) -> Pilot:
     """Fit a pilot file, or a run folder's, to a seat by field name.
 
     A reading that the seat lacks is zero, and a control that the pilot never had stays at neutral.
     """
     path = Path(path) / IN_A_RUN if Path(path).is_dir() else Path(path)
     arrays, header = read_archive(path, KIND, FORMAT, LIMIT)
-    _refuse_a_misfit(path, header, seat)
-    discrete, layers = header["discrete"], range(len(arrays) // 2)
-    weights: list[Any] = [arrays[f"weight.{layer}"] for layer in layers]
-    biases: list[Any] = [arrays[f"bias.{layer}"] for layer in layers]
-    weights[0] = _matching(seat.observation.names, list(header["observation"])) @ weights[0]
+    try:
+        if "remap" not in arrays:
+            return _fitted(arrays, header, seat)
+        network = _fitted(arrays, header, replace(INNER_SEAT, role=seat.role)).network
+    except (KeyError, TypeError, ValueError) as error:
+        reason = error if isinstance(error, SpaceGodError) else f"it is malformed ({error!r:.80})"
+        raise SpaceGodError(f"cannot use {path}: {reason}") from None
+    return DialPilot(network, seat, remap=arrays["remap"].reshape(RUNGS))
+
+
+def how_trained(path: Path) -> Any:
+    """What `save_pilot` was told."""
+    return read_archive(path, KIND, FORMAT, LIMIT)[1]["trained"]
+
+
+def _fitted(arrays: Mapping[str, Any], header: Mapping[str, Any], seat: Seat) -> LearnedPilot:
+    _refuse_a_misfit(header, seat)
+    discrete, layers = header["discrete"], range(sum(name.startswith("bias.") for name in arrays))
+    weights, biases = ([arrays[f"{part}.{layer}"] for layer in layers] for part in ("weight", "bias"))
+    inputs, norms = _matching(seat.observation.names, list(header["observation"])), arrays.get("norms")
+    if norms is not None:
+        mean, gain, limit = norms
+        biases[0] = biases[0] + (np.clip(-mean * gain, -limit, limit) * ~inputs.any(axis=0)) @ weights[0]
+        norms = norms @ inputs.T
+    weights[0] = inputs @ weights[0]
     wanted = _outputs(_meanings(seat.action), discrete)
     outputs = _matching(wanted, _outputs(header["action"], discrete))
     weights[-1], biases[-1] = weights[-1] @ outputs.T, outputs @ biases[-1]
     if discrete:
         biases[-1] -= np.array([abs(level) * (name not in header["action"]) for name, level in wanted], np.float32)
-    return LearnedPilot(Network(weights, biases), seat, discrete)
+    return LearnedPilot(
+        Network(weights, biases, header["activation"]).checked(), seat, discrete, header["squashed"], norms
+    )
 
 
 def _meanings(layout: Layout) -> dict[str, dict[str, Any]]:
@@ -59,17 +92,16 @@ def _meanings(layout: Layout) -> dict[str, dict[str, Any]]:
     }
 
 
-def _refuse_a_misfit(path: Path, header: Mapping[str, Any], seat: Seat) -> None:
+def _refuse_a_misfit(header: Mapping[str, Any], seat: Seat) -> None:
     name, version = header["role"]
     if (name, version) != (seat.role.name, seat.role.version):
         raise SpaceGodError(
-            f"{path} holds a {name} of version {version}; the seat needs a {seat.role.name} "
-            f"of version {seat.role.version}"
+            f"it holds a {name} of version {version}; the seat needs a {seat.role.name} of version {seat.role.version}"
         )
     for part, layout in ("observation", seat.observation), ("action", seat.action):
         for field, meaning in _meanings(layout).items():
             if header[part].get(field, meaning) != meaning:
-                raise SpaceGodError(f"{path} knows {field} as {header[part][field]}; the seat has {meaning}")
+                raise SpaceGodError(f"it knows {field} as {header[part][field]}; the seat has {meaning}")
 
 
 def _outputs(actions: Mapping[str, Mapping[str, Any]], discrete: bool) -> list[tuple[str, float]]:

@@ -1,18 +1,54 @@
 """What this package offers to the entry-point group `spacegod.controllers`."""
 
+import os
+import sys
 from pathlib import Path
 
+import numpy as np
+
+from spacegod_agents.dial.pilot import DialPilot
 from spacegod_agents.pilot_file import load_pilot
+from spacegod_agents.sb3 import Sb3Policy, from_sb3, read_zip
+from spacegod_env.api.controllers import skill_from
+from spacegod_env.api.hosted import hosted
 from spacegod_env.core.controllers import Controller
+from spacegod_env.core.errors import SpaceGodError, plain
+from spacegod_env.core.roles import Seat
 from spacegod_env.core.task import Task
 
-
-class PilotFiles:
-    names = ("a pilot file", "a run folder")
-
-    def find(self, name: str, task: Task) -> Controller | None:
-        path = Path(name).expanduser()
-        return load_pilot(path, task.seat) if name and path.exists() else None
+SHIPPED = Path(__file__).with_name("shipped") / "pilot.safetensors"
+NICKNAMES = {"rookie": "learned:0", "ace": "learned:1"}
 
 
-PILOT_FILES = PilotFiles()
+class Learned:
+    names = ("learned:S", *NICKNAMES, "a pilot file", "a run folder", "an SB3 zip")
+
+    def find(self, choice: object, task: Task, discrete: bool) -> Controller | None:
+        if isinstance(choice, str | os.PathLike):
+            return _named(choice, task.seat)
+        if (sb3 := sys.modules.get("stable_baselines3.common.base_class")) and isinstance(choice, sb3.BaseAlgorithm):
+            choice = from_sb3(choice)
+            return choice.seated(task.seat) if isinstance(choice, Sb3Policy) else hosted(choice, task.seat, discrete)
+        return choice.seated(task.seat) if isinstance(choice, Sb3Policy) else None
+
+
+def _named(choice: str | os.PathLike[str], seat: Seat) -> Controller | None:
+    name = NICKNAMES.get(plain(choice), choice) if isinstance(choice, str) else os.fspath(choice)
+    stem, _, skill = name.rpartition(":")
+    if plain(stem) == "learned":
+        return _at_skill(SHIPPED, skill, seat)
+    if name and (path := Path(name).expanduser()).exists():
+        return read_zip(path).seated(seat) if plain(path.suffix) == ".zip" else load_pilot(path, seat)
+    if stem and (path := Path(stem).expanduser()).exists():
+        return _at_skill(path, skill, seat)
+    return None
+
+
+def _at_skill(path: Path, skill: str, seat: Seat) -> Controller:
+    chosen, pilot = np.float32(skill_from(skill)), load_pilot(path, seat)
+    if not isinstance(pilot, DialPilot):
+        raise SpaceGodError(f"{path} holds a pilot with no skill dial; leave out :{skill}")
+    return pilot.at_skill(chosen)
+
+
+LEARNED = Learned()

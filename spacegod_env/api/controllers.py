@@ -4,19 +4,21 @@ import os
 from collections.abc import Callable
 from hashlib import sha256
 from importlib.metadata import entry_points
-from typing import Protocol
+from typing import Protocol, TypeGuard
 
 import jax
 import numpy as np
 
+from spacegod_env.api.hosted import hosted
 from spacegod_env.core.controllers import Controller, Idle, OneOf, Random, Styled
 from spacegod_env.core.errors import SpaceGodError, plain, unknown
-from spacegod_env.core.task import Task
+from spacegod_env.core.task import Fought, Task
 
 BUILT_IN: dict[str, Callable[[Task], Controller]] = {
     "reference": lambda task: task.reference(),
     "idle": lambda task: Idle(task.seat),
     "random": lambda task: Random(task.seat),
+    "fleeing": lambda task: _fleeing(task),
 }
 
 
@@ -27,8 +29,8 @@ class Source(Protocol):
     def names(self) -> tuple[str, ...]:
         """What it answers to, for listings and errors."""
 
-    def find(self, name: str, task: Task) -> Controller | None:
-        """None for a name that is not its own."""
+    def find(self, choice: object, task: Task, discrete: bool) -> Controller | None:
+        """None for a name, a path or an object that is not its own."""
 
 
 def sources() -> list[Source]:
@@ -44,23 +46,28 @@ def controller_names() -> list[str]:
     ]
 
 
-def find_controller(choice: object, task: Task) -> Controller:
+def find_controller(choice: object, task: Task, discrete: bool = False) -> Controller:
+    """`discrete` is the form in which an object on the host answers."""
     choice = getattr(choice, "controller", choice)  # what `spacegod_env.controller` returned
     if isinstance(choice, list) and choice:
-        return OneOf(tuple(find_controller(each, task) for each in choice))
-    if not isinstance(choice, str | os.PathLike):
-        return _checked(choice)
-    name = os.fspath(choice)
+        return OneOf(
+            tuple(find_controller(each, task, discrete) for each in choice),
+            np.full(len(choice), 1 / len(choice), np.float32),
+        )
+    if _is_pure(choice):
+        return choice
     if isinstance(choice, str):
-        kind, colon, skill = name.partition(":")
+        kind, colon, skill = choice.partition(":")
         if plain(kind) == "scripted" and colon:
             return _scripted(task, *skill.split(":", 1))
-        if plain(name) in BUILT_IN:
-            return BUILT_IN[plain(name)](task)
+        if plain(choice) in BUILT_IN:
+            return BUILT_IN[plain(choice)](task)
     for source in sources():
-        if (found := source.find(name, task)) is not None:
+        if (found := source.find(choice, task, discrete)) is not None:
             return found
-    raise unknown("controller", name, controller_names())
+    if isinstance(choice, str | os.PathLike):
+        raise unknown("controller", os.fspath(choice), controller_names())
+    return hosted(choice, task.seat, discrete)
 
 
 def fingerprint(tree: object) -> str:
@@ -71,8 +78,14 @@ def fingerprint(tree: object) -> str:
     return digest.hexdigest()[:16]
 
 
+def _fleeing(task: Task) -> Controller:
+    if not isinstance(task, Fought):
+        raise SpaceGodError("fleeing flies only in a dogfight")
+    return task.fleeing()
+
+
 def _scripted(task: Task, skill: str, style: str | None = None) -> Controller:
-    controller = task.doctrine(_skill(skill))
+    controller = task.doctrine(skill_from(skill))
     if style is None:
         return controller
     if not isinstance(controller, Styled):
@@ -80,7 +93,7 @@ def _scripted(task: Task, skill: str, style: str | None = None) -> Controller:
     return controller.in_style(style)
 
 
-def _skill(text: str) -> float:
+def skill_from(text: str) -> float:
     try:
         if 0 <= (skill := float(text)) <= 1:
             return skill
@@ -89,13 +102,6 @@ def _skill(text: str) -> float:
     raise SpaceGodError(f"skill must be a number from 0 to 1, as in scripted:0.5, not {text!r}")
 
 
-def _checked(choice: object) -> Controller:
-    if not isinstance(choice, Controller):
-        raise SpaceGodError(
-            f"a controller is a name, a path, an object with start and act, or a list of these, not {choice!r}"
-        )
-    if not all(isinstance(leaf, jax.Array | np.ndarray | np.generic | int | float) for leaf in jax.tree.leaves(choice)):
-        raise SpaceGodError(
-            f"controller {type(choice).__name__} must be a pytree of arrays, such as a NamedTuple or an equinox.Module"
-        )
-    return choice
+def _is_pure(choice: object) -> TypeGuard[Controller]:
+    numbers = jax.Array | np.ndarray | np.generic | int | float
+    return isinstance(choice, Controller) and all(isinstance(leaf, numbers) for leaf in jax.tree.leaves(choice))

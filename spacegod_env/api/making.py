@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 
 from spacegod_env.api.controllers import find_controller
+from spacegod_env.api.hosted import hosts_in
 from spacegod_env.api.registry import find_task
 from spacegod_env.core.controllers import Crew, Dialled
 from spacegod_env.core.driver import BatchedTask
@@ -25,6 +26,17 @@ WORKING_COPIES = 4  # a step holds the state before and after, its stages, and t
 
 def make(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
     """A task in pure JAX. The caller holds every seat that `opponent=` and `allies=` do not fill."""
+    batch = make_every_seat(task, num_envs, **options)
+    for host in hosts_in(batch):
+        raise SpaceGodError(
+            f"{host.name} runs on the host, so it works only through the Python adapters; "
+            "under JAX, a controller is a pytree of arrays with start and act"
+        )
+    return batch
+
+
+def make_every_seat(task: str, num_envs: int = 1, **options: Any) -> BatchedTask:
+    """The same for a Python adapter, which may also seat objects on the host."""
     return build(scenario_for(task, options), num_envs)
 
 
@@ -67,10 +79,10 @@ def build(scenario: Scenario, num_envs: int, filled: Collection[str] = ()) -> Ba
 
 
 def _crews(scenario: Scenario, rules: Task, filled: Collection[str]) -> dict[str, Crew]:
-    crews = {}
+    crews, discrete = {}, scenario.actions == "discrete"
     for option, on_first_side in ("opponent", False), ("allies", True):
         if (choice := getattr(scenario, option)) is not None or option in filled:
-            controller = find_controller(DEFAULT_CONTROLLER if choice is None else choice, rules)
+            controller = find_controller(DEFAULT_CONTROLLER if choice is None else choice, rules, discrete)
             sides = list(enumerate(rules.teams))[1:]
             if seats := tuple(seat for seat, team in sides if (team == rules.teams[0]) == on_first_side):
                 crews[option] = Crew(controller, rules.seat, seats)

@@ -12,7 +12,7 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from spacegod_env.api import spaces
 from spacegod_env.api.infos import seat_info, wanted
-from spacegod_env.api.making import make
+from spacegod_env.api.making import make_every_seat
 from spacegod_env.api.registry import find_task
 from spacegod_env.api.runner import Runner
 from spacegod_env.core.errors import SpaceGodError, unknown
@@ -29,7 +29,7 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
         spaces.refuse_rendering(render_mode)
         if (limit := options.pop("max_cycles", None)) is not None:
             options["max_steps"] = limit
-        batch = make(task, 1, **options)
+        batch = make_every_seat(task, 1, **options)
         self._runner = Runner(batch, AutoresetMode.DISABLED, wanted(reward_terms, "global_state", "alive"))
         self._global_state: np.ndarray | None = None
         teams = batch.rules.teams

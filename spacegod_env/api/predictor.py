@@ -9,7 +9,8 @@ import numpy as np
 from jax import Array
 
 from spacegod_env.api.controllers import find_controller
-from spacegod_env.api.making import make
+from spacegod_env.api.hosted import raise_faults
+from spacegod_env.api.making import make_every_seat
 from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.controllers import Controller, Memory
 from spacegod_env.core.dice import Dice, seed_words
@@ -33,8 +34,8 @@ class Predictor:
     """`controller` is the pure controller itself, for use under JAX."""
 
     def __init__(self, choice: object, task: str, seed: int | None = None, **options: Any) -> None:
-        batch = make(task, 1, **{name: value for name, value in options.items() if name not in ADAPTER_OPTIONS})
-        self.controller = find_controller(choice, batch.rules)
+        batch = make_every_seat(task, 1, **{key: value for key, value in options.items() if key not in ADAPTER_OPTIONS})
+        self.controller = find_controller(choice, batch.rules, batch.discrete)
         self._shape = (len(batch.seat.observation),)
         player = Player(self.controller, batch.seat, batch.discrete)
         self._player = pack(jax.device_put(player, jax.local_devices(backend="cpu")[0]))
@@ -56,7 +57,9 @@ class Predictor:
             self._episodes += 1
             memory = _start(self._player, Dice(*seed_words(self._seed, f"controller {self._episodes}")))
         action, memory = _act(self._player, memory, observation)
-        return np.array(action), memory
+        answer = np.array(action)
+        raise_faults()
+        return answer, memory
 
 
 @jax.jit

@@ -14,6 +14,7 @@ from jax import Array
 from jax._src.xla_bridge import backends_are_initialized
 from jax.typing import ArrayLike
 
+from spacegod_env.api.hosted import raise_faults
 from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.dice import Dice, seed_words
 from spacegod_env.core.driver import BatchedTask, State, Step
@@ -77,7 +78,9 @@ class Runner:
     def step(self, actions: np.ndarray | Array) -> Any:
         """A `Step` that holds the wanted fields. `actions` is (envs, seats, actions), already checked."""
         self._state, report = _step(self._constants(), self._running(), actions, mode=self._mode, wanted=self._wanted)
-        return report.unpack(self._convert)
+        step = report.unpack(self._convert)
+        raise_faults()
+        return step
 
     def _running(self) -> Packed[State]:
         if self._state is None:

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from torch.utils.dlpack import from_dlpack
 
 from spacegod_env.api import spaces
-from spacegod_env.api.making import make
+from spacegod_env.api.making import make_every_seat
 from spacegod_env.api.runner import EVERYTHING, Runner, Seeds
 
 
@@ -17,7 +17,7 @@ class TorchEnv:
     """`reset` and `step` return the JAX interface's `Step`, with tensors on the simulation's device."""
 
     def __init__(self, task: str, num_envs: int, **options: Any) -> None:
-        batch = make(task, num_envs, **options)
+        batch = make_every_seat(task, num_envs, **options)
         self._runner = Runner(batch, AutoresetMode.SAME_STEP, EVERYTHING, from_dlpack)
         self.seat, self.teams, self.num_envs = batch.seat, batch.teams, num_envs
         self.single_observation_space = spaces.observation_space(batch)

@@ -1,6 +1,7 @@
 """Controllers fill seats. A crew is one controller at work in many seats at once."""
 
 from collections.abc import Callable, Mapping
+from itertools import accumulate
 from typing import Any, Protocol, Self, runtime_checkable
 
 import jax
@@ -10,7 +11,7 @@ from jax import Array
 
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.pytrees import pytree, static
+from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.roles import Seat
 
 Memory = Any  # a controller's own pytree
@@ -74,19 +75,34 @@ class OneOf:
     """One of several controllers, drawn afresh for each episode."""
 
     controllers: tuple[Controller, ...]
+    chances: Array | np.ndarray  # (controllers,)
 
     def start(self, key: Array) -> tuple[Array, list[Memory]]:
         dice = Dice.from_key(key)
-        drawn = dice.uniform("controller", 0, len(self.controllers)).astype(jnp.int32)
-        return drawn, [controller.start(key) for controller in self.controllers]
+        draw, passed = dice.uniform("controller"), accumulate(self.chances[:-1])
+        drawn = sum((draw >= share for share in passed), jnp.int32(0))
+        return drawn, [controller.start(dice.next().key()) for _, controller in self._kinds(drawn)]
 
     def act(self, memory: Memory, observation: Array, mask: Array) -> tuple[Array, tuple[Array, list[Memory]]]:
-        drawn, memories = memory
-        acts = [each.act(own, observation, mask) for each, own in zip(self.controllers, memories, strict=True)]
-        return jax.lax.select_n(drawn, *(action for action, _ in acts)), (drawn, [own for _, own in acts])
+        (drawn, memories), action, kept = memory, jnp.zeros(mask.shape, jnp.float32), list[Memory]()
+        for (chosen, controller), own in zip(self._kinds(drawn), memories, strict=True):
+            settings, own = controller.act(own, observation, mask)
+            action, kept = jnp.where(chosen, settings, action), [*kept, own]
+        return action, (drawn, kept)
+
+    def _kinds(self, drawn: Array) -> list[tuple[Array, Controller]]:
+        """Controllers that differ only in single numbers, such as a skill, run as one. Each, and if it was drawn."""
+        kinds: dict[object, tuple[Array, Controller]] = {}
+        for place, controller in enumerate(self.controllers):
+            leaves, structure = jax.tree.flatten(controller)
+            kind, chosen = structure if all(jnp.ndim(leaf) == 0 for leaf in leaves) else place, drawn == place
+            if kind in kinds:
+                chosen, controller = chosen | kinds[kind][0], select(chosen, controller, kinds[kind][1])
+            kinds[kind] = chosen, controller
+        return list(kinds.values())
 
 
-def _each_seat(function: Callable[..., Any]) -> Callable[..., Any]:
+def each_seat(function: Callable[..., Any]) -> Callable[..., Any]:
     """Scalar code, mapped over the last two axes: (seats, envs)."""
     return jax.vmap(jax.vmap(function, -1, -1), -1, -1)
 
@@ -116,7 +132,7 @@ class Crew:
 
     def start(self, dice: Dice) -> Memory:
         """Fresh memory (..., seats, envs) from each environment's dice."""
-        return _each_seat(self.controller.start)(dice.deal(f"seats {self.seats}", len(self.seats)).key())
+        return each_seat(self.controller.start)(dice.deal(f"seats {self.seats}", len(self.seats)).key())
 
     def act(self, memory: Memory, observation: Array, skill: Array | None = None) -> tuple[Array, Memory]:
         """From (features, seats, envs) to (actions, seats, envs); `skill` is (envs,) or (seats, envs)."""
@@ -136,5 +152,5 @@ class Crew:
 
         if skill is not None:
             skill = jnp.broadcast_to(skill, observation.shape[1:])
-        decided: tuple[Array, Memory] = _each_seat(one)(memory, observation, skill)
+        decided: tuple[Array, Memory] = each_seat(one)(memory, observation, skill)
         return decided

@@ -30,8 +30,14 @@ def plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in table.items():
         if plain(key) in tidy:
             raise SpaceGodError(f"key {plain(key)!r} is given twice")
-        tidy[plain(key)] = plain_keys(value) if isinstance(value, dict) else value
+        tidy[plain(key)] = _plain_inside(value)
     return tidy
+
+
+def _plain_inside(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain_inside(each) for each in value]
+    return plain_keys(value) if isinstance(value, dict) else value
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""A controller as ONNX, with what a game engine needs to use it. Needs the `onnx` extra."""
