@@ -11,6 +11,7 @@ import jax
 import numpy as np
 
 import spacegod_env
+from spacegod_env.api.controllers import find_controller
 from spacegod_env.core.controllers import Crew
 from spacegod_env.core.pytrees import select
 from timing import rate, scan_rate, serve
@@ -30,10 +31,10 @@ def jax_steps(envs: int, name: str = DUEL, **options: Any) -> float:
     return scan_rate(step, state, first.observation)
 
 
-def flown_steps(envs: int, name: str = DUEL) -> float:
-    """The same with the scripted ace in every seat, so that missiles fly and episodes are short."""
+def flown_steps(envs: int, name: str = DUEL, pilot: str = "scripted:1") -> float:
+    """The same with a pilot in every seat, so that missiles fly and episodes are short."""
     task = spacegod_env.make(name, envs)
-    crew = Crew(task.rules.doctrine(1.0), task.seat, task.seats)
+    crew = Crew(find_controller(pilot, task.rules), task.seat, task.seats)
 
     def step(carry: Any, key: Any) -> tuple[Any, Any, Any, Any]:
         state, observation, memory = carry
@@ -63,8 +64,8 @@ def _stepping(step: Callable[[Any], object], sample: Callable[[], Any], envs: in
     return rate(work)
 
 
-def gymnasium_steps(name: str = DUEL) -> float:
-    env = gymnasium.make(name)
+def gymnasium_steps(name: str = DUEL, **options: Any) -> float:
+    env = gymnasium.make(name, **options)
     env.reset(seed=0)
     return _stepping(lambda action: any(env.step(action)[2:4]) and env.reset(), env.action_space.sample)
 
@@ -110,17 +111,16 @@ def torch_steps(envs: int) -> float:
 
 def train_steps() -> float:
     from spacegod_training.recipe import Recipe, recipe_table
-    from spacegod_training.training import Trainer
+    from spacegod_training.school import Trainer
 
     trainer = Trainer(Recipe.parse(recipe_table("duel"), "duel"))
-    learner, room = trainer.begin()
+    school = trainer.begin()
 
     def work() -> float:
-        nonlocal learner, room
-        for _ in range(4):
-            learner, room, _ = trainer.update(learner, room)
-        jax.block_until_ready(learner)
-        return 4 * trainer.recipe.steps_per_update
+        nonlocal school
+        before = trainer.steps(school)
+        school, _ = trainer.bout(school)
+        return trainer.steps(school) - before
 
     return rate(work)
 

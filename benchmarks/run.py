@@ -63,6 +63,7 @@ def rows(peers: str) -> Iterator[Row]:
     yield Row(f"JAX, {envs:,} of Furball, 5 a side", wings, f"SMAX 5m_vs_6m, {peer_envs:,} battles", marines, 4)
     # Random pilots seldom lock or collide, so these rows show the cost of a real fight, with its pilots' thinking.
     yield Row("JAX, 512 duels, flown by `scripted:1`", ours("flown", envs=512), "SMAX 3m", peer, None)
+    yield Row("JAX, 512 duels, flown by `ace`", ours("flown", envs=512, pilot="ace"), "SMAX 3m", peer, None)
     flown = ours("flown", envs=128, name="furball")
     yield Row("JAX, 128 of Furball, flown by `scripted:1`", flown, "SMAX 5m_vs_6m", marines, None)
     few, many = (ours("battle", ships=ships) for ships in (6, 60))
@@ -73,6 +74,7 @@ def rows(peers: str) -> Iterator[Row]:
     for name in "Furball", "Hunted", "Race", "Dock", "Orbit":
         yield Row(f"Gymnasium, one {name}", ours("gymnasium", name=f"SpaceGod/{name}-v0"), "mpe2 simple_tag", tag, None)
     yield Row("Gymnasium, one duel", ours("gymnasium"), "mpe2 simple_tag", tag, 2)
+    yield Row("Gymnasium, one duel against `ace`", ours("gymnasium", opponent="ace"), "mpe2 simple_tag", tag, 2)
     yield Row("PettingZoo, one duel", ours("pettingzoo"), "mpe2 simple_tag", tag, 2)
     scanned = ours("jax", envs=1024, opponent="scripted:0")
     yield Row("Gymnasium vector, 1,024", ours("vector", envs=1024), "JAX, same opponent", scanned, 0.5)

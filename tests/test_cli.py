@@ -31,8 +31,8 @@ def test_list_names_the_tasks_controllers_and_recipes(spacegod):
     listing = json.loads(spacegod("list", "--json")[1])
 
     assert listing["tasks"][0]["id"] == "SpaceGod/Duel-v0"
-    assert {"reference", "a pilot file"} <= set(listing["controllers"])
-    assert listing["recipes"] == ["dock", "duel", "furball", "hunted", "orbit", "race"]
+    assert {"reference", "ace", "a pilot file", "an SB3 zip"} <= set(listing["controllers"])
+    assert listing["recipes"] == ["dock", "duel", "exploiter", "furball", "hunted", "league", "orbit", "race"]
     assert "SpaceGod/Duel-v0" in spacegod("list")[1]
     assert "evaluate" in spacegod()[1]
 
@@ -86,16 +86,27 @@ def test_a_stopped_run_resumes_from_its_last_checkpoint(spacegod, tmp_path, stop
         ("evaluate duel idle idle --scenario missing.toml", "cannot read scenario missing.toml"),
         ("evaluate duel idle bad.toml", "as a pilot file"),
         ("evaluate duel", "Missing argument"),
-        ("evaluate duel idle", "duel takes two controllers"),
+        ("evaluate duel idle --no-yardsticks", "takes a list of 2 to 64"),
+        ("evaluate duel learned:2 idle", "skill must be a number from 0 to 1"),
+        ("evaluate race ace", "flies only in a dogfight"),
+        ("evaluate duel idle --report bad.toml", "ends in .html"),
+        ("evaluate duel idle --report runs/page.html", "no folder runs"),
+        ("evaluate race idle --report page.html", "for a task with two sides"),
+        ("export scripted:1 --out runs", "only a trained pilot"),
+        ("train --machines 2", "give each --coordinator"),
+        ("train --machines 2 --coordinator here", "HOST:PORT"),
+        ("train --set start=scripted:1", "not a pilot of the kind"),
+        ("train --set vary.speed=[1,2]", "unknown param to vary 'speed'"),
+        ("train race --set league={}", "two sides"),
         ("evaluate race idle idle", "race takes one controller"),
         ("evaluate orbit idle --set law=drag", "allowed laws: assist, newtonian"),
-        ("train chess", "unknown recipe 'chess'; allowed: dock, duel, furball, hunted, orbit, race, a TOML file"),
+        ("train chess", "unknown recipe 'chess'; allowed: dock, duel, exploiter, furball, hunted, league, orbit"),
         ("train bad.toml", "recipe bad.toml: unknown option 'stepz' (did you mean 'steps'?)"),
         ("train empty.toml", "option 'task' is required"),
         ("train --set discount=2", "'discount' is 2: input should be less than or equal to 1"),
         ("train --set minibatches=5", "must divide rollout"),
         ("train --set envs=1000000000", "need about"),
-        ("train --set scenario.ship=barge", "allowed: fighter"),
+        ("train --set scenario.ship=barge", "allowed: interceptor, fighter"),
         ("train --resume", "no run to resume"),
         ("train --out bad.toml", "is in use"),
         ("fly", "No such command"),

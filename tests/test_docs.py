@@ -11,8 +11,8 @@ import pytest
 
 import spacegod_env
 from spacegod_env.dogfight.craft import CRAFT
-from spacegod_training.recipe import Recipe
-from spacegod_training.training import Trainer
+from spacegod_training.recipe import Dial, LeagueRules, Recipe, RoomPlan
+from spacegod_training.school import Trainer
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,7 +43,7 @@ def test_a_command_line_example_runs(script, tmp_path):
 
 @pytest.mark.parametrize("text", [block for block in blocks("toml") if block.values[0].startswith("task")])
 def test_a_recipe_example_is_accepted(text):
-    assert Trainer(Recipe.parse(tomllib.loads(text), "the docs")).task.crews
+    assert Trainer(Recipe.parse(tomllib.loads(text), "the docs")).rooms[0].drill.task.crews
 
 
 def test_the_sb3_example_runs(capsys):
@@ -60,7 +60,7 @@ def test_links_lead_somewhere():
         for target, _, anchor in (link.partition("#") for link in re.findall(r"]\(([^)]+)\)", page.read_text("utf-8"))):
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name}: {target}"
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower().replace("'", "")
 
 
 EVERY_SYSTEM = {"ship": ["fighter", "freighter", "frigate"], "cruise": True, "autopilot": True}
@@ -113,4 +113,6 @@ def test_a_hull_example_is_accepted(text, tmp_path):
 def test_the_training_page_lists_every_recipe_key():
     page = (ROOT / "docs" / "training.md").read_text("utf-8")
 
-    assert [key for key in Recipe.model_fields if f"| `{key}` |" not in page] == []
+    keys = (key for table in (Recipe, RoomPlan, LeagueRules, Dial) for key in table.model_fields)
+
+    assert [key for key in keys if f"| `{key}` |" not in page] == []

@@ -1,5 +1,4 @@
 import signal
-from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -10,19 +9,21 @@ from safetensors import safe_open
 import toy
 from rigs import python
 from spacegod_env import SpaceGodError
+from spacegod_training.drills import Sight
 from spacegod_training.evaluation import evaluate, interval
 from spacegod_training.ppo import Lesson, advantages, loss
 from spacegod_training.recipe import Recipe
 from spacegod_training.runs import Run, latest_folder, unused_folder
-from spacegod_training.training import Trainer, train
+from spacegod_training.school import Trainer
+from spacegod_training.training import claim, train
 
 SMALL = {"task": toy.ID, "steps": 30_000, "envs": 64, "rollout": 16, "minibatches": 4, "hidden": [8]}
 
 
 def trained(folder, resume=False, progress=lambda point: None, **changes):
     trainer = Trainer(Recipe.parse(SMALL | changes, "recipe"))
-    trainer.claim(Run(folder), resume)
-    return train(trainer, Run(folder), progress=progress)
+    claim(trainer, Run(folder), resume)
+    return train(trainer, Run(folder), progress=progress)[1]
 
 
 @pytest.mark.parametrize("actions", ["continuous", "discrete"])
@@ -38,22 +39,23 @@ def test_ppo_learns_to_burn_a_candle_slowly(tmp_path, actions):
 )
 def test_the_learner_flies_its_whole_side_and_only_then_has_a_centralised_critic(changes, seats, centralised):
     trainer = Trainer(Recipe.parse(SMALL | changes, "recipe"))
-    policy = trainer.begin()[0].policy
+    policy = trainer.begin().learner.policy
     calm, stormy = (policy.value(np.ones((seats, 2), np.float32), np.full(4, x, np.float32)) for x in (0, 1))
 
-    assert len(trainer.task.seats) == seats
+    assert len(trainer.rooms[0].drill.task.seats) == seats
     assert np.ptp(calm) == 0
     assert (calm != stormy).all() == centralised
 
 
 def test_a_dead_seat_teaches_nothing():
     recipe = Recipe.parse(SMALL, "recipe")
-    policy, playing = Trainer(recipe).begin()[0].policy, np.array([[True, False], [True, True]])
+    policy, playing = Trainer(recipe).begin().learner.policy, np.array([[True, False], [True, True]])
 
     def gradient(of_the_dead):
         noise = np.where(playing, np.float32([[1, 2], [3, -4]]), np.float32(of_the_dead))
-        lesson = Lesson(playing, np.stack([noise] * 2, -1), np.ones((2, 4)), noise[..., None], -noise, *[None] * 4)
-        return ravel_pytree(jax.grad(loss, has_aux=True)(policy, lesson, noise, noise, 0.0, recipe)[0])[0]
+        sight = Sight(np.stack([noise] * 2, -1), np.ones((2, 4)), None, None)
+        lesson = Lesson(playing, sight, noise[..., None], -noise, noise, noise)
+        return ravel_pytree(jax.grad(loss, has_aux=True)(policy, lesson, 0.0, recipe)[0])[0]
 
     assert gradient(0).any()
     assert np.array_equal(gradient(0), gradient(7))
@@ -76,23 +78,24 @@ def test_the_teacher_is_imitated_at_first_and_then_forgotten(tmp_path):
 
 def test_a_time_limit_is_bootstrapped_and_a_death_is_not():
     flags = np.array([[True, False, False]])
-    lesson = SimpleNamespace(reward=np.zeros((1, 3), np.float32), terminated=flags, truncated=np.roll(flags, 1))
+    endings = np.zeros((1, 3), np.float32), flags, np.roll(flags, 1)
 
-    found = advantages(lesson, np.float32([[2] * 3, [10] * 3]), Recipe.parse(SMALL | {"discount": 0.5}, "recipe"))
+    found = advantages(*endings, np.float32([[2] * 3, [10] * 3]), Recipe.parse(SMALL | {"discount": 0.5}, "recipe"))
 
     assert np.allclose(found, [[0 - 2, 1 - 2, 5 - 2]])
 
 
-def test_an_interrupted_run_resumes_to_the_very_same_pilot(tmp_path):
+@pytest.mark.parametrize("more", [{"teacher": "random"}, {"league": {"seasons": 3}, "vary": {"burn": [0.5, 2]}}])
+def test_an_interrupted_run_resumes_to_the_very_same_pilot(tmp_path, more):
     def interrupt(point):
         if point["steps"] > 10_000:
             signal.raise_signal(signal.SIGINT)
 
-    whole = trained(tmp_path / "whole", teacher="random")
+    whole = trained(tmp_path / "whole", **more)
     with pytest.raises(KeyboardInterrupt):
-        trained(tmp_path / "parts", progress=interrupt, teacher="random")
+        trained(tmp_path / "parts", progress=interrupt, **more)
     seen = []
-    parts = trained(tmp_path / "parts", resume=True, progress=seen.append, teacher="random")
+    parts = trained(tmp_path / "parts", resume=True, progress=seen.append, **more)
 
     assert seen[0]["steps"] > 11_000
     assert parts == whole

@@ -1,9 +1,12 @@
-"""What the commands share: settings typed as KEY=VALUE, progress bars, and the compile cache."""
+"""What the commands share: options, settings typed as KEY=VALUE, reports, progress bars, and the compile cache."""
 
+import json
+import sys
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NoReturn
 
 import jax
 import typer
@@ -14,6 +17,11 @@ from spacegod_env.core.errors import SpaceGodError, plain
 from spacegod_env.core.files import merged, plain_keys
 
 CACHE_BYTES = 500_000_000
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Seed = Annotated[int, typer.Option(help="Decides every random number.")]
+ScenarioFile = Annotated[Path | None, typer.Option(help="A TOML file of the task's options.")]
+TaskOptions = Annotated[list[str] | None, typer.Option("--set", help="An option's KEY=VALUE: params.red.hull=50.")]
 
 
 def settings(typed: Iterable[str] | None) -> dict[str, Any]:
@@ -44,6 +52,36 @@ def progress_bar() -> Progress:
         console=Console(stderr=True),
         refresh_per_second=4,
     )
+
+
+@contextmanager
+def showing_progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    bar = progress_bar()
+    job = bar.add_task(label, total=total, note="")
+
+    def show(done: float) -> None:
+        # Started here, so that bad input prints its one line and nothing else.
+        bar.start()
+        bar.update(job, completed=done)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def report(as_json: bool, figures: object, lines: list[str]) -> None:
+    typer.echo(json.dumps(figures, indent=2) if as_json else "\n".join(lines))
+
+
+def complain(message: str) -> None:
+    typer.echo(f"spacegod: {' '.join(message.splitlines())}", err=True)
+
+
+def fail(message: str, status: int = 2) -> NoReturn:
+    complain(message)
+    sys.exit(status)
 
 
 def remember_compilations() -> None:

@@ -1,12 +1,15 @@
 """Spreading a batch of environments over every core, or every GPU."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import gcd
 from typing import Any, TypeVar
 
 import jax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from spacegod_env.core.errors import SpaceGodError
 
 T = TypeVar("T")
 
@@ -25,9 +28,21 @@ def use_every_core() -> None:
 def mesh_for(envs: int) -> Mesh:
     """As many devices as can share `envs` evenly."""
     use_every_core()
-    devices = jax.local_devices()
-    most = max(min(len(devices), envs // FEWEST), 1)
-    return Mesh(devices[: max(count for count in range(1, most + 1) if envs % count == 0)], (AXIS,))
+    return Mesh(jax.local_devices()[: _sharing(envs, jax.local_device_count(), envs)], (AXIS,))
+
+
+def shared_mesh(rooms: Sequence[int]) -> Mesh:
+    """The same for rooms of so many environments, with as many devices from each machine."""
+    machines = jax.process_count()
+    if gcd(*rooms) % machines:
+        raise SpaceGodError(f"the environments of each room must divide evenly among {machines} machines")
+    owned = [jax.local_devices(machine) for machine in range(machines)]
+    each = _sharing(gcd(*rooms) // machines, min(map(len, owned)), min(rooms) // machines)
+    return Mesh([device for devices in owned for device in devices[:each]], (AXIS,))
+
+
+def _sharing(divided: int, devices: int, envs: int) -> int:
+    return max(count for count in range(1, max(min(devices, envs // FEWEST), 1) + 1) if divided % count == 0)
 
 
 def by_environment(tree: Any) -> Any:

@@ -1,43 +1,18 @@
 """How good a controller is: against another, with sides swapped on paired starts, or alone at a trial."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
-from math import ceil
 from typing import Any
 
 import numpy as np
 
-from spacegod_env.api.controllers import find_controller, fingerprint
-from spacegod_env.api.making import build, scenario_for
-from spacegod_env.api.registry import find_task
 from spacegod_env.core.dice import seeded_key
-from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.task import Measured
-from spacegod_training.cores import use_every_core
-from spacegod_training.matches import lanes_for, play
-
-MOST_EPISODES = 100_000_000
-
-Progress = Callable[[int], object]  # is told how many episodes have been played
+from spacegod_training.venue import Match, Progress, Report, Venue, name_of
 
 
 @dataclass(frozen=True)
-class Report:
-    """What it takes to repeat a result."""
-
-    task: str
-    episodes: int
-    seed: int
-    controllers: list[dict[str, str]]  # each one's name and hash
-    options: dict[str, Any]
-    versions: dict[str, str]
-    mean_seconds: float  # of simulated time in an episode
-
-
-@dataclass(frozen=True)
-class Evaluation(Report):
+class Result:
     """Wins, losses and the score are those of the first controller."""
 
     wins: int
@@ -45,6 +20,12 @@ class Evaluation(Report):
     draws: int
     score: float  # a draw is a half
     score_ci95: tuple[float, float]
+    mean_seconds: float  # of simulated time in an episode
+
+
+@dataclass(frozen=True)
+class Evaluation(Result, Report):
+    pass
 
 
 @dataclass(frozen=True)
@@ -54,6 +35,7 @@ class SoloEvaluation(Report):
     timeouts: int
     success_rate: float
     success_ci95: tuple[float, float]
+    mean_seconds: float
     measure: str
     measure_mean: float | None  # over the successes, if there were any
 
@@ -68,16 +50,8 @@ def evaluate(
     progress: Progress = lambda played: None,
 ) -> Evaluation:
     """Play `episodes` episodes from half as many starts. `options` are the task's."""
-    report, outcomes, _, _ = _played(task, (first, second), episodes, seed, options or {}, progress)
-    scores = (outcomes + 1) / 2
-    return Evaluation(
-        **vars(report),
-        wins=int((outcomes > 0).sum()),
-        losses=int((outcomes < 0).sum()),
-        draws=int((outcomes == 0).sum()),
-        score=float(scores.mean()),
-        score_ci95=interval(scores, games=2),
-    )
+    report, match = _played(Venue.open(task, 2, episodes, options or {}), (first, second), seed, progress)
+    return Evaluation(**vars(report), **vars(result_of(match)))
 
 
 def evaluate_solo(
@@ -89,18 +63,26 @@ def evaluate_solo(
     progress: Progress = lambda played: None,
 ) -> SoloEvaluation:
     """The same for a task with one side."""
-    report, outcomes, measure, measured = _played(task, (controller,), episodes, seed, options or {}, progress)
-    succeeded = outcomes > 0
+    venue = Venue.open(task, 1, episodes, options or {})
+    (report, match), rules = _played(venue, (controller,), seed, progress), venue.batch.rules
+    succeeded = match.outcomes > 0
     return SoloEvaluation(
         **vars(report),
         successes=int(succeeded.sum()),
-        failures=int((outcomes < 0).sum()),
-        timeouts=int((outcomes == 0).sum()),
+        failures=int((match.outcomes < 0).sum()),
+        timeouts=int((match.outcomes == 0).sum()),
         success_rate=float(succeeded.mean()),
         success_ci95=interval(succeeded, games=1),
-        measure=measure,
-        measure_mean=float(measured[succeeded].mean()) if succeeded.any() else None,
+        mean_seconds=float(match.seconds.mean()),
+        measure=rules.measure if isinstance(rules, Measured) else "",
+        measure_mean=float(match.measured[succeeded].mean(dtype=float)) if succeeded.any() else None,
     )
+
+
+def result_of(match: Match) -> Result:
+    wins, losses, draws = (int((match.outcomes == outcome).sum()) for outcome in (1, -1, 0))
+    score = float(match.scores.mean())
+    return Result(wins, losses, draws, score, interval(match.scores, games=2), float(match.seconds.mean()))
 
 
 def interval(scores: np.ndarray, games: int) -> tuple[float, float]:
@@ -115,43 +97,7 @@ def interval(scores: np.ndarray, games: int) -> tuple[float, float]:
     return float(max(centre - reach, 0.0)), float(min(centre + reach, 1.0))
 
 
-def _played(
-    task: str, choices: Sequence[object], episodes: int, seed: int, options: Mapping[str, Any], progress: Progress
-) -> tuple[Report, np.ndarray, str, np.ndarray]:
-    """The report, each episode's outcome, and the measure's name and values."""
-    if not 1 <= episodes <= MOST_EPISODES:
-        raise SpaceGodError(f"episodes must be from 1 to {MOST_EPISODES:,}, not {episodes}")
-    scenario = scenario_for(task, options)
-    # A task such as Hunted brings its own opponents, and they are part of the trial.
-    own_opponents = type(scenario).model_fields["opponent"].default is not None
-    if (scenario.opponent is not None and not own_opponents) or scenario.allies is not None:
-        raise SpaceGodError("the controllers of an evaluation fill every seat; leave out opponent and allies")
-    use_every_core()
-    batch = build(scenario, lanes_for(ceil(episodes / len(choices))))
-    sides = len(set(batch.teams))
-    if sides != len(choices):
-        raise SpaceGodError(f"{task} takes {'two controllers, one for each side' if sides > 1 else 'one controller'}")
-    if sides == 1 < len(batch.teams):
-        raise SpaceGodError("evaluate one ship at a time")
-    controllers = [find_controller(choice, batch.rules) for choice in choices]
-    steps, outcomes, measured = play(batch, controllers, seeded_key(seed, "evaluation"), episodes, progress).astype(
-        float
-    )
-    report = Report(
-        task=find_task(task).id,
-        episodes=episodes,
-        seed=seed,
-        controllers=[
-            {"name": _name(choice), "hash": fingerprint(controller)}
-            for choice, controller in zip(choices, controllers, strict=True)
-        ],
-        options=scenario.model_dump(exclude={"allies"} if own_opponents else {"opponent", "allies"})
-        | {"max_steps": batch.max_steps},
-        versions={name: version(name) for name in ("spacegod-env", "jax")},
-        mean_seconds=float(steps.mean() * batch.seat.role.period),
-    )
-    return report, outcomes, batch.rules.measure if isinstance(batch.rules, Measured) else "", measured
-
-
-def _name(choice: object) -> str:
-    return os.fspath(choice) if isinstance(choice, str | os.PathLike) else type(choice).__name__
+def _played(venue: Venue, choices: Sequence[object], seed: int, progress: Progress) -> tuple[Report, Match]:
+    controllers = [venue.seat(choice) for choice in choices]
+    report = venue.report(seed, list(map(name_of, choices)), controllers)
+    return report, venue.play(controllers, seeded_key(seed, "evaluation"), progress)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from math import ceil
 from typing import Any
 
 import jax
@@ -11,17 +10,22 @@ import numpy as np
 from jax import Array
 from jax.sharding import Mesh, PartitionSpec
 
+from spacegod_env.api.hosted import raise_faults
 from spacegod_env.core.controllers import Controller, Crew, Memory, in_seats, seated
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.driver import BatchedTask, State
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.stages import only_if
-from spacegod_env.core.task import Measured
+from spacegod_env.core.task import Fought, Measured
 from spacegod_training.cores import AXIS, by_environment, mesh_for, on_each_device, place
 
-LANES = 960  # starts played at once
+LANES = 960  # starts played at once, at most
+TURNS = 8  # starts for each lane, at least: all wait for the slowest, and over several, long fights even out
 ROUND_LANES = 120  # most core counts divide it
 STRETCH = 100  # decisions between looks at the results
+OF_A_SIDE: dict[str, Callable[[Array, int], Array]] = {"closest": jnp.min, "collided": jnp.max}  # others add up
+
+Endings = tuple[Any, Any, Any, list[dict[str, Any]]]  # of arrays
 
 
 @pytree
@@ -38,15 +42,13 @@ class Lanes:
 
 
 def lanes_for(starts: int) -> int:
-    """As few as play the starts in the fewest rounds."""
-    even = starts / ceil(starts / LANES)
-    return ceil(even / ROUND_LANES) * ROUND_LANES if starts > ROUND_LANES else starts
+    return min(starts, LANES, max(starts // (TURNS * ROUND_LANES), 1) * ROUND_LANES)
 
 
 def play(
     batch: BatchedTask, controllers: Sequence[Controller], key: Array, episodes: int, progress: Callable[[int], object]
-) -> np.ndarray:
-    """Each episode's length, and the first controller's outcome and measure: (3, episodes).
+) -> Endings:
+    """Each episode's length, the first controller's outcome and measure, and each controller's logbook.
 
     Every environment has a quota, so short episodes are not favoured.
     """
@@ -56,9 +58,11 @@ def play(
     specs, structure = jax.tree.flatten(by_environment(lanes))
     stretch = _sharded_stretch(mesh, structure, tuple(specs))
     lanes, coming = stretch(batch, crews, place(lanes, mesh, by_environment(lanes)))
-    results, played, recorded = np.zeros((3, episodes), np.float32), np.zeros(envs, int), 0
+    rows, layout = jax.tree.flatten(coming)
+    results, played, recorded = np.zeros((len(rows), episodes), np.float32), np.zeros(envs, int), 0
     while recorded < episodes:
-        endings = np.asarray(coming)
+        endings = np.stack(jax.device_get(jax.tree.leaves(coming)), axis=1)
+        raise_faults()
         # The devices play on while these are counted.
         lanes, coming = stretch(batch, crews, lanes)
         for ending in endings:
@@ -68,7 +72,9 @@ def play(
             played[env] += 1
             recorded += len(env)
         progress(recorded)
-    return results
+    jax.block_until_ready(coming)
+    ended: Endings = jax.tree.unflatten(layout, results)
+    return ended
 
 
 def _crews(batch: BatchedTask, controllers: Sequence[Controller]) -> list[Crew]:
@@ -97,11 +103,11 @@ def _begin(batch: BatchedTask, crews: list[Crew], key: Array) -> Lanes:
     )
 
 
-def _stretch(batch: BatchedTask, crews: list[Crew], lanes: Lanes) -> tuple[Lanes, Array]:
-    """The rows of `play` for each decision, (STRETCH, 3, envs), with a length of 0 where nothing ended."""
+def _stretch(batch: BatchedTask, crews: list[Crew], lanes: Lanes) -> tuple[Lanes, Endings]:
+    """What `play` returns, for each decision: (STRETCH, envs), with a length of 0 where nothing ended."""
     seats, games = len(batch.teams), len(crews)
 
-    def decide(lanes: Lanes, _: None) -> tuple[Lanes, Array]:
+    def decide(lanes: Lanes, _: None) -> tuple[Lanes, Endings]:
         acts = [
             crew.act(memory, in_seats(lanes.observation, crew.seats))
             for crew, memory in zip(crews, lanes.memory, strict=True)
@@ -123,15 +129,25 @@ def _stretch(batch: BatchedTask, crews: list[Crew], lanes: Lanes) -> tuple[Lanes
         measure = (
             batch.rules.measured(played.world, played.params)[0] if isinstance(batch.rules, Measured) else 0 * outcome
         )
-        ending = jnp.stack([jnp.where(step.done, played.steps, 0.0), outcome, measure])
+        ending = jnp.where(step.done, played.steps, 0.0), outcome, measure, _logbooks(batch, played, swapped)
         return Lanes(state, _by_lane(fresh.observation, games), memory, lanes.dice.next()), ending
 
     return jax.lax.scan(decide, lanes, length=STRETCH)
 
 
+def _logbooks(batch: BatchedTask, state: State, swapped: Array) -> list[dict[str, Array]]:
+    """Each controller's, over all of its seats."""
+    logbook = batch.rules.logbook(state.world) if isinstance(batch.rules, Fought) else {}
+    if not logbook:
+        return [{}, {}]
+    blue, red = (
+        {name: OF_A_SIDE.get(name, jnp.sum)(entry[np.equal(batch.teams, side)], 0) for name, entry in logbook.items()}
+        for side in (0, 1)
+    )
+    return [select(swapped, red, blue), select(swapped, blue, red)]
+
+
 @cache
 def _sharded_stretch(mesh: Mesh, structure: Any, specs: tuple[PartitionSpec, ...]) -> Callable[..., Any]:
     split = jax.tree.unflatten(structure, specs)
-    return on_each_device(
-        _stretch, mesh, (PartitionSpec(), PartitionSpec(), split), (split, PartitionSpec(None, None, AXIS))
-    )
+    return on_each_device(_stretch, mesh, (PartitionSpec(), PartitionSpec(), split), (split, PartitionSpec(None, AXIS)))

@@ -23,7 +23,7 @@ def draw_curve(history: History, path: Path) -> None:
         known = ~np.isnan(history[name])
         axes.plot(steps[known], np.array(history[name])[known], color=COLOURS[0])
         axes.set(title=title, xlabel="million steps", ylim=(-0.02, 1.02) if name == "score" else None)
-        _tidy(axes)
+        tidy(axes)
     _save(figure, path)
 
 
@@ -49,7 +49,7 @@ def draw_fight(fight: Fight, names: tuple[str, str], path: Path) -> None:
     verdict = {1: f"{names[0]} wins", -1: f"{names[1]} wins", 0: "a draw"}[fight.outcome]
     figure.suptitle(f"{verdict} after {fight.seconds[-1]:.1f} s", parse_math=False)
     for axes in panels.values():
-        _tidy(axes)
+        tidy(axes)
     _save(figure, path)
 
 
@@ -67,12 +67,16 @@ def _draw_track(axes: Axes, track: np.ndarray, fight: Fight, side: int, name: st
     axes.plot(*track[-1], color=COLOURS[side], marker="o" if fight.hull[-1, side] > 0 else "X", markersize=11)
 
 
-def _tidy(axes: Axes) -> None:
+def tidy(axes: Axes) -> None:
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def rendered(figure: Figure, form: str) -> bytes:
     picture = BytesIO()
-    figure.savefig(picture, format="png", dpi=100)
-    write_atomically(path, picture.getvalue())
+    figure.savefig(picture, format=form, dpi=100)
+    return picture.getvalue()
+
+
+def _save(figure: Figure, path: Path) -> None:
+    write_atomically(path, rendered(figure, "png"))

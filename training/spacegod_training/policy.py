@@ -7,10 +7,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from spacegod_agents.network import Network
-from spacegod_agents.pilot import LearnedPilot, scores_by_action
-from spacegod_env.core.driver import BatchedTask
+from spacegod_agents.pilot import drawn_levels, scores_by_action
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
+from spacegod_training.drills import Drill
 from spacegod_training.recipe import Recipe
 
 
@@ -39,7 +39,7 @@ class Categorical:
     log_odds: Array  # (..., actions, levels), normalised
 
     def sample(self, key: Array) -> Array:
-        return jax.random.categorical(key, self.log_odds)
+        return drawn_levels(self.log_odds, jax.random.uniform(key, self.log_odds.shape[:-1]))
 
     def log_probability(self, action: Array) -> Array:
         return (self.log_odds * jax.nn.one_hot(action, self.log_odds.shape[-1])).sum(axis=(-2, -1))
@@ -60,17 +60,17 @@ class Policy:
     seat: Seat = static()
 
     @staticmethod
-    def untrained(key: Array, task: BatchedTask, recipe: Recipe) -> "Policy":
-        seat, (actor_key, critic_key) = task.seat, jax.random.split(key)
+    def untrained(key: Array, drill: Drill, recipe: Recipe) -> "Policy":
+        task, seat, (actor_key, critic_key) = drill.task, drill.seat, jax.random.split(key)
         body = (len(seat.observation), *recipe.hidden)
-        outputs = sum(seat.choices) if task.discrete else len(seat.action)
-        briefed = recipe.briefing if len(task.seats) > 1 else 0
+        outputs = sum(seat.choices) if drill.discrete else len(seat.action)
+        briefed = recipe.briefing if drill.briefed else 0
         overall = len(task.rules.teams) * len(task.rules.overview), briefed
         return Policy(
             actor=Network.untrained(actor_key, (*body, outputs), last_gain=0.01),
             critic=Network.untrained(critic_key, (body[0] + briefed, *recipe.hidden, 1), last_gain=0.1),
             briefing=Network.untrained(jax.random.fold_in(key, 1), overall, last_gain=1.0) if briefed else None,
-            log_deviation=None if task.discrete else jnp.full(outputs, log(recipe.exploration), jnp.float32),
+            log_deviation=None if drill.discrete else jnp.full(outputs, log(recipe.exploration), jnp.float32),
             seat=seat,
         )
 
@@ -87,6 +87,3 @@ class Policy:
             briefing = jnp.broadcast_to(briefing, (*observation.shape[:-1], briefing.shape[-1]))
             observation = jnp.concatenate([observation, briefing], axis=-1)
         return self.critic(observation)[..., 0]
-
-    def pilot(self) -> LearnedPilot:
-        return LearnedPilot(self.actor, self.seat, discrete=self.log_deviation is None)

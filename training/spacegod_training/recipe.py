@@ -13,9 +13,37 @@ from spacegod_env.core.errors import SpaceGodError, plain, unknown
 from spacegod_env.core.files import read_toml
 from spacegod_env.core.scenarios import Options
 
+TaskId = Annotated[str, AfterValidator(lambda name: find_task(name).id)]
+Factor = Annotated[float, Field(ge=0.01, le=100)]
+
+
+class RoomPlan(Options):
+    task: TaskId | None = Field(None, description="if not the recipe's")
+    scenario: dict[str, Any] = Field(default_factory=dict, description="options on top of the recipe's")
+    envs: int | None = Field(None, ge=1, description="environments in each copy, if not the recipe's")
+    copies: int = Field(1, ge=1, le=64, description="in a league, each meets a rival of its own")
+    varied: float = Field(1.0, ge=0, le=1, description="share of its environments to which `vary` applies")
+
+
+class LeagueRules(Options):
+    scripted: float = Field(0.25, ge=0, le=1, description="share of episodes against the scenario's `opponent`")
+    self_play: float = Field(0.5, ge=0, le=1, description="share of the rest against itself, and not the pool")
+    seasons: int = Field(6, ge=1, le=100, description="each but the first opens with an exploiter")
+    exploiting: float = Field(0.15, ge=0, le=0.9, description="share of a season for which the exploiter trains")
+    snapshots: int = Field(3, ge=1, le=100, description="past versions that join the pool in a season")
+    guests: tuple[str, ...] = Field((), max_length=100, description="pilots in the pool from the start")
+
+
+class Dial(Options):
+    aces: float = Field(0.5, ge=0, le=1, description="share of episodes at skill 1; the rest are spread evenly")
+    habit: float = Field(1.0, ge=0, description="lasting weight of imitating `scripted:S`, times (1 - S) cubed")
+    crowding: float = Field(0.02, ge=0, description="charge for a decision touching a ship, falling to 0 at 200 m")
+    twitching: float = Field(0.002, ge=0, description="charge for the square of the stick's move in a decision")
+    calibration: int = Field(960, ge=0, le=10**6, description="duels a pairing in fitting the remap; 0 for none")
+
 
 class Recipe(Options):
-    task: Annotated[str, AfterValidator(lambda name: find_task(name).id)]
+    task: TaskId
     scenario: dict[str, Any] = Field(default_factory=dict, description="the task's options")
     seed: int = 0
     steps: int = Field(12_000_000, ge=1, le=10**13, description="steps to learn from; in each, every seat decides")
@@ -40,16 +68,29 @@ class Recipe(Options):
     teacher: str | None = Field(None, description='a controller to imitate at first, or "none"')
     imitation_weight: float = Field(1.0, ge=0, description="weight of the imitation loss at the start")
     imitation_steps: int = Field(2_000_000, ge=1, description="steps over which it fades to 0")
+    start: str | None = Field(None, description="a pilot whose weights the actor starts from")
+    vary: dict[str, tuple[Factor, Factor]] = Field(
+        default_factory=dict, description="params to randomise, each with its least and greatest multiple"
+    )
+    rooms: tuple[RoomPlan, ...] = Field((), max_length=32, description="several scenarios to train in at once")
+    league: LeagueRules | None = Field(None, description="train against itself, its past and its exploiters")
+    dial: Dial | None = Field(None, description="train a pilot with a skill dial")
 
     @model_validator(mode="after")
     def _whole_minibatches(self) -> Self:
         if self.rollout % self.minibatches:
             raise SpaceGodError(f"minibatches ({self.minibatches}) must divide rollout ({self.rollout})")
+        if self.dial is not None and self.teacher is not None:
+            raise SpaceGodError("a dial's teacher is the scripted pilot of the same skill; leave out teacher")
         return self
 
     @property
+    def plans(self) -> tuple[RoomPlan, ...]:
+        return self.rooms or (RoomPlan.parse({}, "room"),)
+
+    @property
     def steps_per_update(self) -> int:
-        return self.envs * self.rollout
+        return sum((plan.envs or self.envs) * plan.copies for plan in self.plans) * self.rollout
 
     @property
     def updates(self) -> int:
@@ -75,12 +116,14 @@ def recipe_table(name: str) -> dict[str, Any]:
     return read_toml(built_in()[recipe_name(name)], "recipe")
 
 
-def differences(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> list[str]:
+def differences(before: Mapping[Any, Any], after: Mapping[Any, Any], prefix: str = "") -> list[str]:
     found = []
     for key in {**before, **after}:
         was, now = before.get(key), after.get(key)
         if isinstance(was, Mapping) and isinstance(now, Mapping):
             found += differences(was, now, f"{prefix}{key}.")
+        elif isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
+            found += differences(dict(enumerate(was)), dict(enumerate(now)), f"{prefix}{key}.")
         elif was != now:
             found.append(f"{prefix}{key} was {was!r} and is now {now!r}")
     return found
