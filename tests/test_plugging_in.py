@@ -65,7 +65,7 @@ def test_an_sb3_zip_and_a_live_model_give_the_models_own_actions(tmp_path, sight
     expected = SEAT.from_discrete(actions) if "actions" in options else actions
 
     assert np.std(expected) > 0.03
-    for choice in str(tmp_path / "model.zip"), model, from_sb3(model):
+    for choice in str(tmp_path / "model.zip"), model, from_sb3(algorithm.load(tmp_path / "model.zip", model.env)):
         assert np.abs(settings_of(choice, sights) - expected).max() < 1e-4
 
 
@@ -153,7 +153,7 @@ class Counter:
     """Remembers how many decisions it has made in its episode."""
 
     def __init__(self):
-        self.seen = []
+        self.seen, self.controller = [], print  # a part of its own, whatever it is called
 
     def predict(self, observation, memory):
         self.seen.append(memory)
@@ -179,6 +179,12 @@ def test_a_python_object_has_a_memory_for_each_environment_which_ends_with_its_e
             envs.reset(options={"reset_mask": np.array([False, True])})
 
     assert counter.seen == [None, None, 1, 1, 2, None, 3, 1]
+
+
+def test_through_predict_a_python_objects_memory_is_the_callers_to_keep_and_to_use_again(sights):
+    pilot = spacegod_env.controller(Counter(), "duel", **GUNS)
+
+    assert [pilot.predict(sights[0], memory)[1] for memory in (None, 5, 5)] == [1, 6, 6]
 
 
 @pytest.mark.parametrize("actions", ["continuous", "discrete"])

@@ -55,10 +55,11 @@ def load_pilot(path: str | os.PathLike[str], seat: Seat) -> Pilot:
         if "remap" not in arrays:
             return _fitted(arrays, header, seat)
         network = _fitted(arrays, header, replace(INNER_SEAT, role=seat.role)).network
+        remap = np.asarray_chkfinite(arrays["remap"]).reshape(RUNGS)
     except (KeyError, TypeError, ValueError) as error:
         reason = error if isinstance(error, SpaceGodError) else f"it is malformed ({error!r:.80})"
         raise SpaceGodError(f"cannot use {path}: {reason}") from None
-    return DialPilot(network, seat, remap=arrays["remap"].reshape(RUNGS))
+    return DialPilot(network, seat, remap=remap)
 
 
 def how_trained(path: Path) -> Any:

@@ -123,7 +123,8 @@ def _contents(file: Path | BytesIO) -> tuple[dict[str, Any], dict[str, np.ndarra
 def _learned_normalised(data: Mapping[str, Any]) -> bool:
     """A model keeps a raw observation and one as it saw it. Unless it was normalised, they share the hull's figures."""
     if data["_last_original_obs"] is None or data["_last_obs"] is None:
-        return bool(data["_last_original_obs"])
+        # With nothing to compare, the raw one tells only of an on-policy model: the others always keep it.
+        return bool(data["_last_original_obs"]) and "buffer_size" not in data
     raw, seen = (_floats_in(b64decode(data[name][":serialized:"])) for name in ("_last_original_obs", "_last_obs"))
     return not ((raw == seen) & (raw != raw.round())).any()
 

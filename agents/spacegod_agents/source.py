@@ -37,11 +37,15 @@ def _named(choice: str | os.PathLike[str], seat: Seat) -> Controller | None:
     stem, _, skill = name.rpartition(":")
     if plain(stem) == "learned":
         return _at_skill(SHIPPED, skill, seat)
-    if name and (path := Path(name).expanduser()).exists():
+    if name and (path := _at_home(name)).exists():
         return read_zip(path).seated(seat) if plain(path.suffix) == ".zip" else load_pilot(path, seat)
-    if stem and (path := Path(stem).expanduser()).exists():
+    if stem and (path := _at_home(stem)).exists():
         return _at_skill(path, skill, seat)
     return None
+
+
+def _at_home(name: str) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises on a ~ that names no user)
 
 
 def _at_skill(path: Path, skill: str, seat: Seat) -> Controller:

@@ -33,6 +33,12 @@ class Source(Protocol):
         """None for a name, a path or an object that is not its own."""
 
 
+class Holder:
+    """Stands for its controller, wherever one is asked for."""
+
+    controller: Controller
+
+
 def sources() -> list[Source]:
     return [point.load() for point in entry_points(group="spacegod.controllers")]
 
@@ -48,7 +54,7 @@ def controller_names() -> list[str]:
 
 def find_controller(choice: object, task: Task, discrete: bool = False) -> Controller:
     """`discrete` is the form in which an object on the host answers."""
-    choice = getattr(choice, "controller", choice)  # what `spacegod_env.controller` returned
+    choice = choice.controller if isinstance(choice, Holder) else choice
     if isinstance(choice, list) and choice:
         return OneOf(
             tuple(find_controller(each, task, discrete) for each in choice),

@@ -17,7 +17,7 @@ from spacegod_env.core.roles import Seat
 
 Predict = Callable[[np.ndarray, Any, np.ndarray], tuple[Any, Any]]  # observation, memory or None, the seat's key
 
-KEPT = 256  # batches whose memories wait for their next call; one that no seat goes on from is dropped in time
+KEPT = 1024  # calls whose memories wait to be taken up; past it the oldest, whose episodes all ended, is dropped
 
 _raised: list[Exception] = []
 
@@ -35,22 +35,22 @@ class Host:
 
     def serve(self, tickets: Any, observations: Any, keys: Any) -> tuple[np.ndarray, np.ndarray]:
         tickets, observations, keys = map(np.array, (tickets, observations, keys))
-        earlier, later = self.memories.pop(int(tickets.max()), {}), {}
+        earlier, later = self.memories.pop(int(tickets.max()), {}), dict.fromkeys(np.ndindex(tickets.shape))
         actions = np.zeros((*tickets.shape, len(self.seat.action)), np.float32)
         try:
-            for seat in np.ndindex(tickets.shape):
-                memory = earlier.get(seat) if tickets[seat] else None
-                action, later[seat] = self.predict(observations[seat], memory, keys[seat])
-                actions[seat] = self._checked(action)
+            for seat in later:
+                memory = earlier[seat] if tickets[seat] else None
+                actions[seat], later[seat] = self.ask(observations[seat], memory, keys[seat])
         except Exception as error:
             _raised.append(error)  # for `raise_faults`, since XLA would wrap it in pages of its own
         ticket = next(self.tickets) % 2**30 + 1
         self.memories[ticket] = later
-        self.memories.pop(ticket - KEPT, None)
+        if len(self.memories) > KEPT:
+            self.memories.pop(min(self.memories), None)
         return actions, np.full(tickets.shape, ticket, np.int32)
 
-    def _checked(self, action: Any) -> np.ndarray:
-        size = len(self.seat.action)
+    def ask(self, observation: np.ndarray, memory: Any, key: np.ndarray) -> tuple[np.ndarray, Any]:
+        (action, memory), size = self.predict(observation, memory, key), len(self.seat.action)
         try:
             answer = np.asarray(action, np.float32).reshape(size)
         except (TypeError, ValueError):
@@ -59,7 +59,7 @@ class Host:
             raise SpaceGodError(f"{self.name} answered with a NaN or an infinity")
         if self.discrete and not ((answer == answer.round()) & (answer >= 0) & (answer < self.seat.choices)).all():
             raise SpaceGodError(f"{self.name} must answer with an index for each action, below {self.seat.choices}")
-        return answer
+        return answer, memory
 
 
 @pytree

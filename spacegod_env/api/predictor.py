@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from spacegod_env.api.controllers import find_controller
-from spacegod_env.api.hosted import raise_faults
+from spacegod_env.api.controllers import Holder, find_controller
+from spacegod_env.api.hosted import Hosted, raise_faults
 from spacegod_env.api.making import make_every_seat
 from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.controllers import Controller, Memory
@@ -30,13 +30,13 @@ class Player:
     discrete: bool = static()
 
 
-class Predictor:
+class Predictor(Holder):
     """`controller` is the pure controller itself, for use under JAX."""
 
     def __init__(self, choice: object, task: str, seed: int | None = None, **options: Any) -> None:
         batch = make_every_seat(task, 1, **{key: value for key, value in options.items() if key not in ADAPTER_OPTIONS})
         self.controller = find_controller(choice, batch.rules, batch.discrete)
-        self._shape = (len(batch.seat.observation),)
+        self._shape, self._batch = (len(batch.seat.observation),), batch
         player = Player(self.controller, batch.seat, batch.discrete)
         self._player = pack(jax.device_put(player, jax.local_devices(backend="cpu")[0]))
         self._seed, self._episodes = secrets.randbits(64) if seed is None else seed, 0
@@ -51,15 +51,24 @@ class Predictor:
             raise SpaceGodError(f"predict takes one observation of shape {self._shape}, not {observation.shape}")
         if not np.isfinite(observation).all():
             raise SpaceGodError("an observation must be finite")
+        if isinstance(self.controller, Hosted):
+            answer, memory = self.controller.host.ask(observation, memory, self._next_key(memory))
+            if self.controller.host.discrete:
+                return answer.astype(np.int32), memory
+            return np.array(self._batch.as_actions(jnp.asarray(answer))), memory
         if not isinstance(memory, Packed | None):
             raise SpaceGodError("memory must be None, or the second thing that predict returned")
         if memory is None:
-            self._episodes += 1
-            memory = _start(self._player, Dice(*seed_words(self._seed, f"controller {self._episodes}")))
+            memory = _start(self._player, Dice(*self._next_key(memory)))
         action, memory = _act(self._player, memory, observation)
         answer = np.array(action)
         raise_faults()
         return answer, memory
+
+    def _next_key(self, memory: Memory) -> np.ndarray:
+        """Two words, which change with each new episode."""
+        self._episodes += memory is None
+        return seed_words(self._seed, f"controller {self._episodes}")
 
 
 @jax.jit

@@ -1,6 +1,7 @@
 """`spacegod train` and `spacegod demo`."""
 
 import os
+import re
 import shlex
 from dataclasses import asdict
 from math import isnan
@@ -44,6 +45,8 @@ def train(
     """Train a pilot with PPO."""
     if (coordinator is None) != (count == 1) or (count == 1 and machine):
         raise SpaceGodError("on several machines, give each --coordinator, --machines and its own --machine")
+    if coordinator is not None and recipe is None:
+        raise SpaceGodError("on several machines, name the recipe on each")
     name = recipe or "duel"
     folder = out or (latest_folder if resume else unused_folder)(recipe_name(name))
     table = Run(folder).record()["recipe"] if resume and recipe is None else recipe_table(name)
@@ -121,6 +124,8 @@ def _train_together(recipe: Recipe, folder: Path, resume: bool, checkpoint_secon
     except (SpaceGodError, OSError) as error:
         complain(str(error))
     except (JaxRuntimeError, ValueError) as error:
+        if not re.search("gloo|nccl|distributed|coordination", str(error), re.IGNORECASE):
+            raise
         complain(f"another machine has stopped; start them all again with --resume ({error!s:.120})")
     finally:
         os.dup2(output, 1)

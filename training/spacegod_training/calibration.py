@@ -22,6 +22,8 @@ def calibrate(pilot: DialPilot, episodes: int, seed: int) -> DialPilot:
         field, key = [*rungs, venue.batch.rules.doctrine(0.0)], seeded_key(seed, f"calibration {attempt}")
         games = {(a, b): venue.play([field[a], field[b]], key).scores for a, b in combinations(range(RUNGS + 1), 2)}
         ratings = rate(RUNGS + 1, games, anchor=RUNGS)[:RUNGS, 0]
+        if ratings[-1] <= max(ratings[0], 0.0):
+            return pilot  # too little trained to have a dial to space out
         # A curve that starts above the anchor may go on downward, to skills that the last round left out.
         trained, measured = np.append(0.0, remap), np.append(ratings[0] - remap[0] * np.ptp(ratings), ratings)
         wanted = np.linspace(max(measured[0], 0.0), ratings[-1], RUNGS)

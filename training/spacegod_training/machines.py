@@ -37,7 +37,7 @@ def join(coordinator: str, machines: int, index: int) -> None:
 
 
 def several() -> bool:
-    return jax.process_count() > 1
+    return bool(jax.process_count() > 1)
 
 
 def is_first() -> bool:

@@ -73,6 +73,7 @@ def play(
             recorded += len(env)
         progress(recorded)
     jax.block_until_ready(coming)
+    raise_faults()
     ended: Endings = jax.tree.unflatten(layout, results)
     return ended
 

@@ -65,7 +65,9 @@ class Recipe(Options):
     entropy_weight: float = Field(0.0, ge=0, description="weight of the entropy bonus")
     max_gradient: float = Field(0.5, gt=0, description="norm to which gradients are clipped")
     exploration: float = Field(0.3, gt=0, le=10, description="first deviation of each continuous action")
-    teacher: str | None = Field(None, description='a controller to imitate at first, or "none"')
+    teacher: Annotated[str | None, AfterValidator(lambda name: None if plain(name) == "none" else name)] = Field(
+        None, description='a controller to imitate at first, or "none"'
+    )
     imitation_weight: float = Field(1.0, ge=0, description="weight of the imitation loss at the start")
     imitation_steps: int = Field(2_000_000, ge=1, description="steps over which it fades to 0")
     start: str | None = Field(None, description="a pilot whose weights the actor starts from")
@@ -77,9 +79,11 @@ class Recipe(Options):
     dial: Dial | None = Field(None, description="train a pilot with a skill dial")
 
     @model_validator(mode="after")
-    def _whole_minibatches(self) -> Self:
+    def _fits_together(self) -> Self:
         if self.rollout % self.minibatches:
             raise SpaceGodError(f"minibatches ({self.minibatches}) must divide rollout ({self.rollout})")
+        for name in (name for name, (least, most) in self.vary.items() if least > most):
+            raise SpaceGodError(f"vary.{name} must give its least multiple first")
         if self.dial is not None and self.teacher is not None:
             raise SpaceGodError("a dial's teacher is the scripted pilot of the same skill; leave out teacher")
         return self

@@ -7,12 +7,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from spacegod_agents.dial.pilot import refuse_other_seats
 from spacegod_agents.network import Network
 from spacegod_env.api.controllers import find_controller, fingerprint
 from spacegod_env.api.making import build, scenario_for
 from spacegod_env.core.controllers import Controller, Crew, OneOf
 from spacegod_env.core.driver import State
-from spacegod_env.core.errors import SpaceGodError, plain
+from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.files import merged
 from spacegod_env.core.params import Params
 from spacegod_training.dial_drill import SKILL, DialDrill
@@ -39,10 +40,14 @@ class Room:
             raise SpaceGodError("a league needs a task with two sides")
         drill: PlainDrill | DialDrill
         if recipe.dial is not None:
+            refuse_other_seats(task.seat)
             drill = DialDrill(task, recipe.dial)
         else:
-            untaught = recipe.teacher is None or plain(recipe.teacher) == "none"
-            teacher = None if untaught else Crew(find_controller(recipe.teacher, task.rules), task.seat, task.seats)
+            teacher = (
+                None
+                if recipe.teacher is None
+                else Crew(find_controller(recipe.teacher, task.rules), task.seat, task.seats)
+            )
             drill = PlainDrill(task, teacher, briefed=recipe.briefing > 0 and len(task.seats) > 1 and not recipe.rooms)
         return Room(recipe, plan, drill, scenario.model_dump(mode="json"))
 

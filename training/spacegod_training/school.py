@@ -54,8 +54,6 @@ class Trainer:
         if recipe.start is not None:
             self._first = replace(self._first, actor=self._weights_of(recipe.start))
         self._guests = [self._weights_of(name) for name in recipe.league.guests] if recipe.league else []
-        if any(_sizes(guest) != _sizes(self._first.actor) for guest in self._guests):
-            raise SpaceGodError("a league's guests must have the learner's own hidden layers")
         self.record = {"recipe": recipe.model_dump(mode="json"), "rooms": [room.record for room in kinds]}
         self.record |= (
             {"weights": fingerprint((self._first.actor, self._guests))} if recipe.start or self._guests else {}
@@ -163,6 +161,9 @@ class Trainer:
         found = find_controller(name, drill.task.rules)
         if not isinstance(found, Pilot) or _kind(found) != _kind(drill.pilot(found.network)):
             raise SpaceGodError(f"{name!r} is not a pilot of the kind that this recipe trains")
+        layers = [len(bias) for bias in found.network.biases[:-1]], found.network.activation
+        if layers != (list(self.recipe.hidden), "tanh"):
+            raise SpaceGodError(f"{name!r} has hidden={layers[0]} of {layers[1]}; the recipe needs its own, of tanh")
         return found.network
 
     def _refuse_misfits(self) -> None:
@@ -186,10 +187,6 @@ def _meet(recipe: Recipe, learner: ppo.Learner, lessons: list[ppo.Lesson], sums:
 
 def _kind(pilot: Pilot) -> object:
     return jax.tree.structure(pilot)
-
-
-def _sizes(network: Network) -> list[int]:
-    return [len(bias) for bias in network.biases]
 
 
 def _point(by_room: dict[str, np.ndarray], losses: list[dict[str, np.ndarray]]) -> dict[str, float]:

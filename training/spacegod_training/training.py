@@ -29,6 +29,7 @@ def train(
     trainer: Trainer, run: Run, checkpoint_seconds: float = CHECKPOINT_SECONDS, progress: Progress = lambda point: None
 ) -> tuple[Pilot, dict[str, float]]:
     """Finish a claimed run. Returns the pilot and the curve's last point. Ctrl-C saves a checkpoint on its way out."""
+    calibration = trainer.recipe.dial.calibration if trainer.recipe.dial else 0
     with ExitStack() as stack:
         saved, log, point = None, None, {}
         if machines.is_first():
@@ -46,7 +47,7 @@ def train(
 
         with _interrupts_deferred() as interrupted:
             school, stopping = trainer.begin(machines.from_the_first(saved, lambda: trainer.shapes)), False
-            saved_at = time.monotonic()
+            saved_at, resumed_at = time.monotonic(), school.updates
             while school.updates < trainer.recipe.updates and not stopping:
                 school, point = trainer.bout(school)
                 if log is not None:
@@ -58,14 +59,16 @@ def train(
                 if due:
                     keep(school)
                     saved_at = time.monotonic()
-            keep(school)
+            # A finished run's pilot may be calibrated already, and stays so until a new remap is ready.
+            if school.updates > resumed_at or not calibration:
+                keep(school)
         if stopping or interrupted.is_set():
             raise KeyboardInterrupt
         machines.part()
-        pilot, dial = trainer.pilot(school), trainer.recipe.dial
-        if log is not None and isinstance(pilot, DialPilot) and dial and dial.calibration:
+        pilot = trainer.pilot(school)
+        if log is not None and isinstance(pilot, DialPilot) and calibration:
             progress(point | {"calibrating": 1})
-            pilot = calibrate(pilot, dial.calibration, trainer.recipe.seed)
+            pilot = calibrate(pilot, calibration, trainer.recipe.seed)
             _save(trainer, run, school, pilot)
     return pilot, point | {"steps": trainer.steps(school)}
 

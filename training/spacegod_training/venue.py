@@ -48,7 +48,7 @@ class Match:
 
     @property
     def scores(self) -> np.ndarray:
-        return np.add(self.outcomes, 1) / 2
+        return np.asarray((self.outcomes + 1) / 2)
 
 
 @dataclass(frozen=True)

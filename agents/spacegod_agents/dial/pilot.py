@@ -36,8 +36,7 @@ class DialPilot:
     remap: Array | np.ndarray = field(default_factory=even_rungs)  # the skill trained at, for 0, 0.1, ... 1
 
     def __post_init__(self) -> None:
-        if not {"gun", "target"} <= dict(self.seat.observation.systems).keys():
-            raise SpaceGodError("the learned dial flies only in a dogfight; here, use scripted:S or train a pilot")
+        refuse_other_seats(self.seat)
 
     def at_skill(self, skill: Array | np.floating) -> Self:
         return replace(self, skill=skill)
@@ -60,6 +59,11 @@ class DialPilot:
     def trained_skill(self) -> Array:
         passed = jnp.clip(self.skill * (RUNGS - 1) - jnp.arange(RUNGS - 1), 0.0, 1.0)
         return jnp.clip(self.remap[0] + (passed * (self.remap[1:] - self.remap[:-1])).sum(), 0.0, 1.0)
+
+
+def refuse_other_seats(seat: Seat) -> None:
+    if not {"gun", "target"} <= dict(seat.observation.systems).keys():
+        raise SpaceGodError("a learned dial flies only in a dogfight; here, use scripted:S or train a plain pilot")
 
 
 def choose(scores: Array, draws: Array) -> Array:
