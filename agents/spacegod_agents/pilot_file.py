@@ -38,7 +38,7 @@ def save_pilot(path: str | os.PathLike[str], pilot: Pilot, trained: Mapping[str,
         "activation": network.activation,
         "trained": trained,
     }
-    arrays: dict[str, Any] = {"norms": plain.norms, "remap": getattr(pilot, "remap", None)}
+    arrays: dict[str, Any] = {name: getattr(pilot, name, None) for name in ("norms", "remap", "unevenness")}
     arrays |= {f"weight.{layer}": weight for layer, weight in enumerate(network.weights)}
     arrays |= {f"bias.{layer}": bias for layer, bias in enumerate(network.biases)}
     write_archive(Path(path), KIND, FORMAT, {name: each for name, each in arrays.items() if each is not None}, header)
@@ -55,11 +55,12 @@ def load_pilot(path: str | os.PathLike[str], seat: Seat) -> Pilot:
         if "remap" not in arrays:
             return _fitted(arrays, header, seat)
         network = _fitted(arrays, header, replace(INNER_SEAT, role=seat.role)).network
-        remap = np.asarray_chkfinite(arrays["remap"]).reshape(RUNGS)
+        remap, unevenness = (np.asarray_chkfinite(arrays[name]) for name in ("remap", "unevenness"))
+        remap, unevenness = remap.reshape(RUNGS), unevenness.reshape(())
     except (KeyError, TypeError, ValueError) as error:
         reason = error if isinstance(error, SpaceGodError) else f"it is malformed ({error!r:.80})"
         raise SpaceGodError(f"cannot use {path}: {reason}") from None
-    return DialPilot(network, seat, remap=remap)
+    return DialPilot(network, seat, remap=remap, unevenness=unevenness[()])
 
 
 def how_trained(path: Path) -> Any:

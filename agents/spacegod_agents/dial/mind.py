@@ -12,6 +12,7 @@ from spacegod_env.dogfight.wings import AT_WILL
 
 NOSES = LEAD, LOCK, WIDE, ACROSS, AWAY, HOME = range(6)
 PIPS = (EVEN, ATTACKING, (4, 2, 0), CHASING, RUNNING, MENDING)
+UNDRAWN = 2.0
 SLOWEST_REACTION = 3  # decisions, at skill 0
 
 
@@ -46,6 +47,7 @@ class Duties:
 class Mind:
     """All float32, so that an exported pilot's memory is one vector."""
 
+    form: Array  # from -1 on a bad day to 1 on a good one; UNDRAWN until its first decision
     routine: Routine
     wander: Array  # (2,) error in the aim's pitch and yaw, in units of its spread
     since_launch: Array  # s
@@ -58,4 +60,4 @@ def fresh_mind(seat: Seat) -> Mind:
     zero, never = jnp.float32(0), jnp.float32(LONG_AGO)
     pending = jnp.zeros((SLOWEST_REACTION, len(INTENTS)), jnp.float32)
     duties = Duties(zero + AT_WILL, zero, zero) if "wing" in dict(seat.action.systems) else None
-    return Mind(unread(), jnp.zeros(2, jnp.float32), never, never, pending, duties)
+    return Mind(zero + UNDRAWN, unread(), jnp.zeros(2, jnp.float32), never, never, pending, duties)
