@@ -145,4 +145,4 @@ def test_the_report_is_one_page_with_its_plots_in_it_and_a_name_stays_text(field
     assert all(b"<svg" in picture for picture in pictures)
     assert not {"script", "link", "a", "iframe"} & {tag for tag, _ in tags}
     assert NAME in texts
-    assert json.loads(texts[-3])["controllers"] == field.controllers
+    assert json.loads(max(texts[-3:], key=len))["controllers"] == field.controllers
