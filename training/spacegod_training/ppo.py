@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jax import Array
 from jax.flatten_util import ravel_pytree
@@ -53,6 +54,24 @@ class Lesson:
     log_probability: Array
     advantage: Array
     target: Array  # for the critic
+
+
+@pytree
+class Schedule:
+    """The figures that change as a run goes on."""
+
+    rate: Array | np.floating
+    imitation: Array | np.floating  # weights in the loss
+    entropy: Array | np.floating
+
+    @staticmethod
+    def at(update: int, recipe: Recipe, exploiting: bool) -> "Schedule":
+        done, taught = update / recipe.updates, update * recipe.steps_per_update / recipe.imitation_steps
+        return Schedule(
+            rate=np.float32(recipe.learning_rate * (0.5 if exploiting else 1 - done)),
+            imitation=np.float32(recipe.imitation_weight * max(1 - taught, 0.0)),
+            entropy=np.float32(recipe.entropy_weight * (1 - (1 - recipe.entropy_kept) * (1 if exploiting else done))),
+        )
 
 
 def optimiser(recipe: Recipe) -> optax.GradientTransformation:
@@ -121,19 +140,19 @@ def advantages(reward: Array, terminated: Array, truncated: Array, values: Array
 
 
 def learn(
-    recipe: Recipe, learner: Learner, lessons: list[Lesson], rate: Array, imitation: Array, key: Array
+    recipe: Recipe, learner: Learner, lessons: list[Lesson], schedule: Schedule, key: Array
 ) -> tuple[Learner, dict[str, Array]]:
     """The gradient steps for one rollout in each room, on one device of the mesh. Also returns the losses."""
     lesson = lessons[0] if len(lessons) == 1 else jax.tree.map(_side_by_side, *lessons)
 
     def descend(learner: Learner, moments: Array) -> tuple[Learner, dict[str, Array]]:
         batch = jax.tree.map(lambda values: values[moments].reshape(-1, *values.shape[2:]), lesson)
-        gradient, losses = jax.grad(loss, has_aux=True)(learner.policy, batch, imitation, recipe)
+        gradient, losses = jax.grad(loss, has_aux=True)(learner.policy, batch, schedule, recipe)
         # As one vector, the devices meet once for each step and the optimiser is one pass.
         weights, unravel = ravel_pytree(learner.policy)
         gradient = jax.lax.pmean(ravel_pytree(gradient)[0], AXIS)
         change, state = optimiser(recipe).update(gradient, learner.optimiser)
-        return replace(learner, policy=unravel(weights - rate * change), optimiser=state), losses
+        return replace(learner, policy=unravel(weights - schedule.rate * change), optimiser=state), losses
 
     # A minibatch is a few moments of every environment: shuffling whole rows costs next to nothing.
     key = jax.random.fold_in(key, jax.lax.axis_index(AXIS))
@@ -147,7 +166,7 @@ def _side_by_side(*rooms: Array) -> Array:
     return jnp.concatenate([values.reshape(len(values), -1, 1, *values.shape[3:]) for values in rooms], axis=1)
 
 
-def loss(policy: Policy, lesson: Lesson, imitation: Array, recipe: Recipe) -> tuple[Array, dict[str, Array]]:
+def loss(policy: Policy, lesson: Lesson, schedule: Schedule, recipe: Recipe) -> tuple[Array, dict[str, Array]]:
     sight = lesson.sight
     choices = policy.choices(sight.observation)
     # Bounded, since imitation can move the policy far in one update.
@@ -161,8 +180,6 @@ def loss(policy: Policy, lesson: Lesson, imitation: Array, recipe: Recipe) -> tu
         "entropy": choices.entropy(),
         "imitation_loss": jnp.zeros_like(share) if sight.taught is None else choices.distance_from(sight.taught),
     }
-    total = (
-        losses["policy_loss"] + recipe.value_weight * losses["value_loss"] - recipe.entropy_weight * losses["entropy"]
-    )
-    total += (imitation if sight.habit is None else imitation + sight.habit) * losses["imitation_loss"]
+    total = losses["policy_loss"] + recipe.value_weight * losses["value_loss"] - schedule.entropy * losses["entropy"]
+    total += (schedule.imitation + (0.0 if sight.habit is None else sight.habit)) * losses["imitation_loss"]
     return (share * total).sum(), {name: (share * each).sum() for name, each in losses.items()}

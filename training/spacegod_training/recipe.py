@@ -62,7 +62,8 @@ class Recipe(Options):
     gae_lambda: float = Field(0.95, ge=0, le=1, description="of generalised advantage estimation")
     clip: float = Field(0.2, gt=0, le=1, description="how far an update may move an action's probability")
     value_weight: float = Field(0.5, ge=0, description="weight of the critic's loss")
-    entropy_weight: float = Field(0.0, ge=0, description="weight of the entropy bonus")
+    entropy_weight: float = Field(0.0, ge=0, description="weight of the entropy bonus at the start")
+    entropy_kept: float = Field(1.0, ge=0, le=1, description="share of that weight that is left at the end")
     max_gradient: float = Field(0.5, gt=0, description="norm to which gradients are clipped")
     exploration: float = Field(0.3, gt=0, le=10, description="first deviation of each continuous action")
     teacher: Annotated[str | None, AfterValidator(lambda name: None if plain(name) == "none" else name)] = Field(

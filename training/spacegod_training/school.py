@@ -60,7 +60,7 @@ class Trainer:
         )
         self._begin = jax.jit(ppo.begin)
         self._plays: dict[int, Any] = {}
-        self._learn = on_each_device(partial(_meet, recipe), self.mesh, (WHOLE, BY_ROW, BY_ROW, *[WHOLE] * 3), WHOLE)
+        self._learn = on_each_device(partial(_meet, recipe), self.mesh, (WHOLE, BY_ROW, BY_ROW, WHOLE, WHOLE), WHOLE)
 
     @property
     def shapes(self) -> School:
@@ -103,18 +103,15 @@ class Trainer:
     def _update(
         self, update: int, exploiting: bool, learner: ppo.Learner, rooms: list[ppo.Classroom], drills: list[Drill]
     ) -> tuple[ppo.Learner, list[ppo.Classroom], Any, Any]:
-        recipe = self.recipe
         played = [
             self._play(index, room)(drills[index], learner.policy, room, self._words(f"update {update} room {index}"))
             for index, room in enumerate(rooms)
         ]
         rooms, lessons, sums = map(list, zip(*played, strict=True))
-        rate = recipe.learning_rate * (0.5 if exploiting else 1 - update / recipe.updates)
-        imitation = recipe.imitation_weight * max(1 - update * recipe.steps_per_update / recipe.imitation_steps, 0.0)
-        weights = np.float32(rate), np.float32(imitation)
+        schedule = ppo.Schedule.at(update, self.recipe, exploiting)
         # A device holds a thread while it waits for the others, and XLA deadlocks if their work is queued behind it.
         jax.block_until_ready(lessons)
-        learner, losses, sums = self._learn(learner, lessons, sums, *weights, self._words(f"update {update}"))
+        learner, losses, sums = self._learn(learner, lessons, sums, schedule, self._words(f"update {update}"))
         return learner, rooms, sums, losses
 
     def _play(self, index: int, classroom: ppo.Classroom) -> Any:
