@@ -5,12 +5,16 @@ The import registers every task with Gymnasium and PettingZoo. It starts no JAX 
 
 from typing import TYPE_CHECKING, Any
 
+from spacegod_env.api.filming import Recorder
 from spacegod_env.api.making import make
 from spacegod_env.api.multi_agent import aec_env, parallel_env
 from spacegod_env.api.predictor import Predictor
 from spacegod_env.api.registry import register, task_ids
+from spacegod_env.api.screens import Screen
+from spacegod_env.api.single import RecordReplays
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.replays import read_replay
 
 if TYPE_CHECKING:
     from spacegod_env.api.sb3 import Sb3Env
@@ -18,11 +22,15 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Controller",
+    "RecordReplays",
+    "Recorder",
+    "Screen",
     "SpaceGodError",
     "aec_env",
     "controller",
     "make",
     "parallel_env",
+    "read_replay",
     "register",
     "sb3_vec_env",
     "task_ids",

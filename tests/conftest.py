@@ -6,6 +6,7 @@ from pathlib import Path
 os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(__file__).parents[1] / ".cache" / "jax"))
 os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(2**32)  # with a limit, JAX locks the cache between workers
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+os.environ.pop("DISPLAY", None)  # a test that wants a window starts a display of its own
 
 import jax
 import pytest

@@ -30,6 +30,7 @@ def test_the_tests_cover_the_duel_and_a_task_with_teams():
 
 @every_task
 @both_actions
+@pytest.mark.filterwarnings("ignore:there is no display")  # the check tries render_mode="human"
 def test_gymnasium_and_sb3_accept_the_environment(task, actions):
     env = gymnasium.make(task, actions=actions)
 

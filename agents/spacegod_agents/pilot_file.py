@@ -60,7 +60,7 @@ def load_pilot(path: str | os.PathLike[str], seat: Seat) -> Pilot:
     except (KeyError, TypeError, ValueError) as error:
         reason = error if isinstance(error, SpaceGodError) else f"it is malformed ({error!r:.80})"
         raise SpaceGodError(f"cannot use {path}: {reason}") from None
-    return DialPilot(network, seat, remap=remap, unevenness=unevenness[()])
+    return DialPilot(network, seat, remap=remap, unevenness=np.float32(unevenness))
 
 
 def how_trained(path: Path) -> Any:

@@ -76,6 +76,16 @@ def find_controller(choice: object, task: Task, discrete: bool = False) -> Contr
     return hosted(choice, task.seat, discrete)
 
 
+def name_for(choice: object) -> str | list[str] | None:
+    """What would find the same controller again; None for an object."""
+    if isinstance(choice, list):
+        names = [name_for(each) for each in choice]
+        return (
+            [name for name in names if isinstance(name, str)] if all(isinstance(name, str) for name in names) else None
+        )
+    return os.fspath(choice) if isinstance(choice, str | os.PathLike) else None
+
+
 def fingerprint(tree: object) -> str:
     """A hash of a pytree's kind and numbers."""
     digest = sha256(type(tree).__qualname__.encode())

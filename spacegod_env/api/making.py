@@ -9,11 +9,11 @@ import jax
 import numpy as np
 import psutil
 
-from spacegod_env.api.controllers import find_controller
+from spacegod_env.api.controllers import find_controller, name_for
 from spacegod_env.api.hosted import hosts_in
-from spacegod_env.api.registry import find_task
+from spacegod_env.api.registry import TASKS, find_task
 from spacegod_env.core.controllers import Crew, Dialled
-from spacegod_env.core.driver import BatchedTask
+from spacegod_env.core.driver import BatchedTask, Billing
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.rewards import reward_for
 from spacegod_env.core.scenarios import Scenario
@@ -68,6 +68,7 @@ def build(scenario: Scenario, num_envs: int, filled: Collection[str] = ()) -> Ba
         num_envs=1,
         max_steps=scenario.max_steps or rules.max_steps,
         discrete=scenario.actions == "discrete",
+        billing=_billing(scenario, crews),
         crews=crews,
         reward=reward_for(rules, scenario.reward),
         params=dict(rules.defaults() | skills),
@@ -76,6 +77,14 @@ def build(scenario: Scenario, num_envs: int, filled: Collection[str] = ()) -> Ba
         refuse_past_memory(int(num_envs), _bytes_needed(one))
     params = jax.tree.map(lambda value: np.broadcast_to(value, (*value.shape[:-1], num_envs)), one.params)
     return replace(one, num_envs=int(num_envs), params=one.revised(params, scenario.params))
+
+
+def _billing(scenario: Scenario, crews: Collection[str]) -> Billing:
+    task = next(task for task in TASKS.values() if task.scenario is type(scenario))
+    options = scenario.model_dump(mode="json", exclude=set(Scenario.model_fields), fallback=repr)
+    choices = {option: getattr(scenario, option) for option in crews}
+    names = {option: name_for(DEFAULT_CONTROLLER if choice is None else choice) for option, choice in choices.items()}
+    return Billing(task.id, task.short, options, names)
 
 
 def _crews(scenario: Scenario, rules: Task, filled: Collection[str]) -> dict[str, Crew]:

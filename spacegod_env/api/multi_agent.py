@@ -13,10 +13,10 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 from spacegod_env.api import spaces
 from spacegod_env.api.infos import seat_info, wanted
 from spacegod_env.api.making import make_every_seat
-from spacegod_env.api.registry import find_task
+from spacegod_env.api.outlets import Outlets, metadata_of
 from spacegod_env.api.runner import Runner
 from spacegod_env.core.errors import SpaceGodError, unknown
-from spacegod_env.core.params import SIDES
+from spacegod_env.core.params import callsigns
 
 Observations = dict[str, np.ndarray]
 Infos = dict[str, dict[str, Any]]
@@ -25,19 +25,18 @@ Infos = dict[str, dict[str, Any]]
 class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
     """Agents are named by side and number: blue_0, red_0."""
 
-    def __init__(self, task: str, render_mode: str | None = None, reward_terms: bool = False, **options: Any) -> None:
-        spaces.refuse_rendering(render_mode)
+    def __init__(self, task: str, reward_terms: bool = False, **options: Any) -> None:
+        outlets = Outlets.taken_from(options)
         if (limit := options.pop("max_cycles", None)) is not None:
             options["max_steps"] = limit
         batch = make_every_seat(task, 1, **options)
-        self._runner = Runner(batch, AutoresetMode.DISABLED, wanted(reward_terms, "global_state", "alive"))
+        self._runner = Runner(batch, AutoresetMode.DISABLED, wanted(reward_terms, "global_state", "alive"), outlets)
         self._global_state: np.ndarray | None = None
-        teams = batch.rules.teams
-        self.possible_agents = [f"{SIDES[teams[seat]]}_{teams[:seat].count(teams[seat])}" for seat in batch.seats]
+        self.possible_agents = [callsigns(batch.rules.teams)[seat] for seat in batch.seats]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.agents = []
-        self.seat, self.overview, self.render_mode = batch.seat, batch.rules.overview, None
-        self.metadata = {"name": find_task(task).id, "render_modes": [], "is_parallelizable": True}
+        self.seat, self.overview, self.render_mode = batch.seat, batch.rules.overview, outlets.render_mode
+        self.metadata = metadata_of(batch) | {"name": batch.billing.task, "is_parallelizable": True}
         self.observation_spaces = {agent: spaces.observation_space(batch) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.action_space(batch) for agent in self.possible_agents}
         self.state_space = spaces.state_space(batch)
@@ -80,6 +79,13 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
             truncated,
             {agent: seat_info(step, 0, seat) for agent, seat in seats},
         )
+
+    def render(self) -> Any:
+        pictures = self._runner.pictures()
+        return pictures and pictures[0]
+
+    def close(self) -> None:
+        self._runner.close()
 
     def checked(self, agent: str, action: Any) -> np.ndarray:
         try:

@@ -11,6 +11,7 @@ from jax import Array
 from spacegod_env.api.controllers import Holder, find_controller
 from spacegod_env.api.hosted import Hosted, raise_faults
 from spacegod_env.api.making import make_every_seat
+from spacegod_env.api.outlets import OUTLETS
 from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.controllers import Controller, Memory
 from spacegod_env.core.dice import Dice, seed_words
@@ -20,7 +21,7 @@ from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
 
 # An environment's options that mean nothing to a controller.
-ADAPTER_OPTIONS = {"reward_terms", "render_mode", "autoreset_mode", "max_episode_steps", "max_cycles", "num_envs"}
+ADAPTER_OPTIONS = {"reward_terms", "autoreset_mode", "max_episode_steps", "max_cycles", "num_envs", *OUTLETS}
 
 
 @pytree

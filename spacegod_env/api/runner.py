@@ -14,7 +14,9 @@ from jax import Array
 from jax._src.xla_bridge import backends_are_initialized
 from jax.typing import ArrayLike
 
+from spacegod_env.api.filming import Recorder
 from spacegod_env.api.hosted import raise_faults
+from spacegod_env.api.outlets import Outlets
 from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.dice import Dice, seed_words
 from spacegod_env.core.driver import BatchedTask, State, Step
@@ -48,11 +50,14 @@ class Runner:
         task: BatchedTask,
         mode: AutoresetMode,
         wanted: tuple[str, ...],
+        outlets: Outlets | None = None,
         convert: Callable[[Array], Any] = np.array,  # a copy: learners write into what they are given
     ) -> None:
         self.task, self._mode, self._wanted, self._convert = task, mode, wanted, convert
         self._packed_task: Packed[BatchedTask] | None = None
-        self._state: Packed[State] | None = None
+        self.state: Packed[State] | None = None
+        self.screen, self.recorder = (outlets or Outlets()).opened(task)
+        self._filmed_to_the_end = False
 
     def set_params(self, changes: Mapping[str, Any], envs: list[int] | None = None) -> None:
         rows = slice(None) if envs is None else envs
@@ -67,25 +72,54 @@ class Runner:
         """Start the environments in `which`, or all. Environment i of seed s is environment 0 of seed s + i."""
         task = self._constants()
         dice, seeded = self._dice(seeds)
-        carries_over = isinstance(self.task.rules, Continuing) and self._state is not None and not seeded.all()
+        carries_over = isinstance(self.task.rules, Continuing) and self.state is not None and not seeded.all()
         if which is None and not carries_over:
-            self._state, report = _begin(task, dice, wanted=self._wanted)
+            self.state, report = _begin(task, dice, wanted=self._wanted)
         else:
             which = np.ones_like(seeded) if which is None else which
-            self._state, report = _restart(task, self._running(), dice, which, seeded, wanted=self._wanted)
+            self.state, report = _restart(task, self._running(), dice, which, seeded, wanted=self._wanted)
+        if self.recorder is not None and (which is None or which[self.recorder.env]):
+            self.recorder.begin(self.state)
+            self._filmed_to_the_end = False
+        self._show()
         return report.unpack(self._convert)
 
     def step(self, actions: np.ndarray | Array) -> Any:
         """A `Step` that holds the wanted fields. `actions` is (envs, seats, actions), already checked."""
-        self._state, report = _step(self._constants(), self._running(), actions, mode=self._mode, wanted=self._wanted)
+        keep = self.recorder is not None and self._mode is AutoresetMode.SAME_STEP
+        (self.state, report), played = _step(
+            self._constants(), self._running(), actions, mode=self._mode, wanted=self._wanted, keep=keep
+        )
         step = report.unpack(self._convert)
         raise_faults()
+        if self.recorder is not None:
+            self._film(self.recorder, played or self.state, actions, bool(step.done[self.recorder.env]))
+        self._show()
         return step
 
+    def pictures(self) -> list[np.ndarray] | None:
+        """One for each environment, if the mode is rgb_array."""
+        return None if self.screen is None else self.screen.pictures(self._running())
+
+    def close(self) -> None:
+        for outlet in self.screen, self.recorder:
+            if outlet is not None:
+                outlet.close()
+
+    def _show(self) -> None:
+        if self.screen is not None and self.screen.mode == "human":
+            self.screen.render(self._running())
+
+    def _film(self, recorder: Recorder, played: Packed[State], actions: ArrayLike, done: bool) -> None:
+        recorder.add(played, actions)
+        if {AutoresetMode.SAME_STEP: done, AutoresetMode.NEXT_STEP: self._filmed_to_the_end}.get(self._mode):
+            recorder.begin(self._running())
+        self._filmed_to_the_end = done
+
     def _running(self) -> Packed[State]:
-        if self._state is None:
+        if self.state is None:
             raise SpaceGodError("call reset() to start every environment first")
-        return self._state
+        return self.state
 
     def _constants(self) -> Packed[BatchedTask]:
         if _forked_from_running_jax:
@@ -107,10 +141,10 @@ class Runner:
         seeds = [None] * envs if seeds is None else seeds
         if np.shape(np.asarray(seeds, object)) != (envs,):
             raise SpaceGodError(f"seed must be a whole number, or one for each of the {envs} environments")
-        if self._state is None:
+        if self.state is None:
             words = np.frombuffer(secrets.token_bytes(8 * envs), np.uint32).reshape(2, envs).copy()
         else:
-            words = np.array(_next_dice(self._state))
+            words = np.array(_next_dice(self.state))
         for env, seed in enumerate(seeds):
             if seed is not None:
                 words[:, env] = seed_words(seed, "environment")
@@ -160,14 +194,17 @@ def _step(
     *,
     mode: AutoresetMode,
     wanted: tuple[str, ...],
-) -> tuple[Packed[State], Packed[Step]]:
+    keep: bool,
+) -> tuple[tuple[Packed[State], Packed[Step]], Packed[State] | None]:
+    """With `keep`, also the state before any reset."""
     batch, state = _opened(task, packed)
-    if mode is AutoresetMode.SAME_STEP:
-        return _closed(batch.step(state, actions), wanted)
     was_done = state.standing.over
     state, step = batch.advance(state, actions)
+    played = pack(replace(state, next_params={})) if keep else None
+    if mode is AutoresetMode.SAME_STEP:
+        state, step = batch.renew(state, step)
     if mode is AutoresetMode.NEXT_STEP:
         # A finished episode pays nothing and raises no flag, which is just what a reset step must show.
         state, fresh = batch.restart(state, was_done)
         step = replace(step, observation=fresh.observation, done=fresh.done, outcome=fresh.outcome)
-    return _closed((state, step), wanted)
+    return _closed((state, step), wanted), played

@@ -1,6 +1,6 @@
 """One seat in each of many environments, as a Stable-Baselines3 VecEnv."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from spacegod_env.api import spaces
 from spacegod_env.api.infos import seat_info, wanted
 from spacegod_env.api.making import make_one_seat
+from spacegod_env.api.outlets import Outlets, metadata_of
 from spacegod_env.api.runner import Runner
 from spacegod_env.core.errors import SpaceGodError
 
@@ -18,14 +19,13 @@ from spacegod_env.core.errors import SpaceGodError
 class Sb3Env(VecEnv):
     """The rows are one simulation, so attributes and methods are the same for all of them."""
 
-    def __init__(
-        self, task: str, num_envs: int, render_mode: str | None = None, reward_terms: bool = False, **options: Any
-    ) -> None:
-        spaces.refuse_rendering(render_mode)
+    def __init__(self, task: str, num_envs: int, reward_terms: bool = False, **options: Any) -> None:
+        outlets = Outlets.taken_from(options)
         batch = make_one_seat(task, num_envs, **options)
-        self._runner = Runner(batch, AutoresetMode.SAME_STEP, wanted(reward_terms, "final_observation"))
-        self.seat, self.render_mode = batch.seat, None
+        self._runner = Runner(batch, AutoresetMode.SAME_STEP, wanted(reward_terms, "final_observation"), outlets)
+        self.seat, self.render_mode = batch.seat, outlets.render_mode
         super().__init__(num_envs, spaces.observation_space(batch), spaces.action_space(batch))
+        self.metadata = metadata_of(batch)
 
     def set_params(self, params: Mapping[str, Any], indices: VecEnvIndices = None) -> None:
         """Change tunables from each environment's next reset, in the rows `indices` or in all."""
@@ -50,8 +50,15 @@ class Sb3Env(VecEnv):
                 infos[env]["TimeLimit.truncated"] = bool(step.truncated[env, 0])
         return step.observation[:, 0], step.reward[:, 0], step.done, infos
 
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        pictures = self._runner.pictures()
+        return [None] * self.num_envs if pictures is None else pictures
+
+    def render(self, mode: str | None = None) -> np.ndarray | None:
+        return None if self.render_mode == "human" else super().render(mode)
+
     def close(self) -> None:
-        """There is no process or window to release."""
+        self._runner.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]

@@ -42,9 +42,3 @@ def checked_actions(task: BatchedTask, actions: Any, batch: tuple[int, ...]) -> 
         allowed = f"a whole number from 0 to {task.seat.choices[field] - 1}" if task.discrete else "from -1 to 1"
         raise SpaceGodError(f"action {names[field]} must be {allowed}, not {array[wrong][0]:g}")
     return array
-
-
-def refuse_rendering(render_mode: str | None) -> None:
-    # A TypeError is how Stable-Baselines3's make_vec_env learns to leave out the mode that it passes unasked.
-    if render_mode is not None:
-        raise TypeError(f"render_mode must be None, not {render_mode!r}: these tasks do not render")

@@ -10,6 +10,7 @@ from torch.utils.dlpack import from_dlpack
 
 from spacegod_env.api import spaces
 from spacegod_env.api.making import make_every_seat
+from spacegod_env.api.outlets import Outlets
 from spacegod_env.api.runner import EVERYTHING, Runner, Seeds
 
 
@@ -17,8 +18,9 @@ class TorchEnv:
     """`reset` and `step` return the JAX interface's `Step`, with tensors on the simulation's device."""
 
     def __init__(self, task: str, num_envs: int, **options: Any) -> None:
+        outlets = Outlets.taken_from(options)
         batch = make_every_seat(task, num_envs, **options)
-        self._runner = Runner(batch, AutoresetMode.SAME_STEP, EVERYTHING, from_dlpack)
+        self._runner = Runner(batch, AutoresetMode.SAME_STEP, EVERYTHING, outlets, from_dlpack)
         self.seat, self.teams, self.num_envs = batch.seat, batch.teams, num_envs
         self.single_observation_space = spaces.observation_space(batch)
         self.single_action_space = spaces.action_space(batch)
@@ -33,6 +35,14 @@ class TorchEnv:
         step = self._runner.reset(seed)
         self.device: torch.device = step.observation.device
         return step
+
+    def render(self) -> Any:
+        """With rgb_array, a tensor (envs, height, width, 3) of uint8."""
+        pictures = self._runner.pictures()
+        return pictures and torch.stack([torch.from_numpy(picture) for picture in pictures])
+
+    def close(self) -> None:
+        self._runner.close()
 
     def step(self, actions: torch.Tensor) -> Any:
         """`actions` is (envs, seats, actions). Finished episodes start again in the same step."""

@@ -10,6 +10,7 @@ from gymnasium.vector.utils import batch_space
 from spacegod_env.api import spaces
 from spacegod_env.api.infos import wanted
 from spacegod_env.api.making import make_one_seat
+from spacegod_env.api.outlets import Outlets, metadata_of
 from spacegod_env.api.runner import Runner, Seeds
 from spacegod_env.core.errors import SpaceGodError, look_up
 
@@ -22,19 +23,19 @@ class BatchEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         task: str,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: str | None = None,
         reward_terms: bool = False,
         **options: Any,
     ) -> None:
-        spaces.refuse_rendering(render_mode)
+        outlets = Outlets.taken_from(options)
         self._mode = look_up("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), MODES)
         if (limit := options.pop("max_episode_steps", None)) is not None:
             options["max_steps"] = limit
         final = ["final_observation"] if self._mode is AutoresetMode.SAME_STEP else []
-        self._runner = Runner(make_one_seat(task, num_envs, **options), self._mode, wanted(reward_terms, *final))
+        batch = make_one_seat(task, num_envs, **options)
+        self._runner = Runner(batch, self._mode, wanted(reward_terms, *final), outlets)
         self._done = np.zeros(num_envs, bool)
         self.seat, self.num_envs = self._runner.task.seat, num_envs
-        self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
+        self.render_mode, self.metadata = outlets.render_mode, metadata_of(batch) | {"autoreset_mode": self._mode}
         self.single_observation_space = spaces.observation_space(self._runner.task)
         self.single_action_space = spaces.action_space(self._runner.task)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -61,6 +62,13 @@ class BatchEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         step = self._runner.step(spaces.checked_actions(self._runner.task, actions, (self.num_envs,))[:, None])
         self._done = step.done
         return step.observation[:, 0], step.reward[:, 0], step.terminated[:, 0], step.truncated[:, 0], self._info(step)
+
+    def render(self) -> Any:
+        pictures = self._runner.pictures()
+        return pictures and tuple(pictures)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._runner.close()
 
     def _info(self, step: Any) -> dict[str, Any]:
         info: dict[str, Any] = {}

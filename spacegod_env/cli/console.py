@@ -84,8 +84,13 @@ def fail(message: str, status: int = 2) -> NoReturn:
     sys.exit(status)
 
 
+def own_folder() -> Path:
+    """Where the command keeps what outlasts it."""
+    return Path(typer.get_app_dir("spacegod"))
+
+
 def remember_compilations() -> None:
     """JAX_COMPILATION_CACHE_DIR chooses another folder."""
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        jax.config.update("jax_compilation_cache_dir", str(Path(typer.get_app_dir("spacegod"), "compiled")))
+        jax.config.update("jax_compilation_cache_dir", str(own_folder() / "compiled"))
         jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)

@@ -2,14 +2,17 @@
 
 from dataclasses import asdict
 from io import StringIO
+from itertools import combinations
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
+from spacegod_env.api.making import DEFAULT_CONTROLLER
+from spacegod_env.api.sorties import Sortie, crewed
 from spacegod_env.cli.console import Json, ScenarioFile, Seed, TaskOptions, report, settings, showing_progress
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_training.evaluation import Result, SoloEvaluation, evaluate_solo
@@ -27,16 +30,20 @@ def evaluate(
     set_: TaskOptions = None,
     yardsticks: Annotated[bool, Option(help="Add scripted:0 as the anchor, and place your pilots on the dial.")] = True,
     page: Annotated[Path | None, Option("--report", help="Also write one HTML page, with plots.")] = None,
+    record: Annotated[Path | None, Option(help="Also write a replay of each pairing, in this folder.")] = None,
     as_json: Json = False,
 ) -> None:
     """Rate controllers in a round robin, or try one at a task for one side."""
     options = {"scenario": scenario} | settings(set_)
+    if record is not None:
+        record.expanduser().mkdir(parents=True, exist_ok=True)
     if len(controllers) == 1 and not has_two_sides(task, options):
         if page is not None:
             raise SpaceGodError(f"--report is for a task with two sides, and {task} has one")
         with showing_progress("evaluating", episodes) as show:
             solo = evaluate_solo(task, controllers[0], episodes, seed, options, show)
         report(as_json, asdict(solo), [_solo_line(solo)])
+        _record(task, [{"allies": controllers[0]}], options, seed, record)
         return
     if page is not None:
         from spacegod_training.report import check_destination, write_report
@@ -51,6 +58,16 @@ def evaluate(
     report(as_json, figures, lines)
     if page is not None:
         write_report(result, page)
+    rivals = controllers if len(controllers) > 1 else [*controllers, DEFAULT_CONTROLLER]
+    _record(task, [{"allies": a, "opponent": b} for a, b in combinations(rivals, 2)], options, seed, record)
+
+
+def _record(task: str, pairings: list[dict[str, str]], options: dict[str, Any], seed: int, folder: Path | None) -> None:
+    for crews in pairings if folder else ():
+        sortie = Sortie(crewed(task, crews["allies"], options | crews, ()), seed, folder)
+        sortie.fly_out()
+        assert sortie.recorder is not None
+        echo(f"{' against '.join(crews.values())}: {sortie.recorder.paths[0]}", err=True)
 
 
 def result_line(result: Result, first: object, second: object) -> str:

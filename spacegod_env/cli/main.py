@@ -20,11 +20,14 @@ from spacegod_env.cli.console import (
     settings,
 )
 from spacegod_env.cli.evaluating import evaluate
+from spacegod_env.cli.playing import play, replay
 from spacegod_env.cli.training import demo, train
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_training.recipe import built_in
 
-app = typer.Typer(help="Train and evaluate space pilots.", add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    help="Train, evaluate and fly against space pilots.", add_completion=False, pretty_exceptions_enable=False
+)
 
 
 def list_(as_json: Json = False) -> None:
@@ -58,7 +61,7 @@ def export(
     report(as_json, {"files": files}, files)
 
 
-for command in list_, demo, train, evaluate, export:
+for command in list_, demo, train, evaluate, play, replay, export:
     app.command(command.__name__.rstrip("_"))(command)
 
 

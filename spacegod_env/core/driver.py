@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
@@ -16,13 +16,14 @@ from jax.typing import ArrayLike
 from spacegod_env.core.controllers import Crew, Memory, in_seats, seated
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.frames import Frame, unbatched
 from spacegod_env.core.kernels import compiled
 from spacegod_env.core.params import Params, Tunable, is_traced, revise
 from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.rewards import Reward
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced, only_if
-from spacegod_env.core.task import Casting, Continuing, Standing, Task, World
+from spacegod_env.core.task import Casting, Continuing, Shown, Standing, Task, World
 
 # A crew on the skill dial takes its skill from the param named after its option.
 SKILLS = {
@@ -62,6 +63,20 @@ class Step:
     global_state: Array  # (envs, features) at the same moment as `observation`
 
 
+@dataclass(frozen=True)
+class Billing:
+    """How a task was asked for, which its replays record. No two differ, to JAX, so a new name compiles nothing."""
+
+    task: str = field(compare=False)  # its id
+    short: str = field(compare=False)
+    options: dict[str, Any] = field(compare=False)  # those that shape its rules
+    controllers: dict[str, str | list[str] | None] = field(compare=False)  # by option; None for an object
+
+    def name(self, option: str) -> str:
+        named = self.controllers.get(option) or option
+        return " or ".join(named) if isinstance(named, list) else named
+
+
 @pytree
 class BatchedTask:
     """A task in pure JAX, as `spacegod_env.make` returns it. It is a pytree: only sizes recompile."""
@@ -74,6 +89,7 @@ class BatchedTask:
     num_envs: int = static()
     max_steps: int = static()
     discrete: bool = static()
+    billing: Billing = static()
 
     @property
     def seat(self) -> Seat:
@@ -90,11 +106,14 @@ class BatchedTask:
 
     def begin(self, dice: Dice) -> tuple[State, Step]:
         """`reset`, from each environment's own dice."""
-        return self._report(self._episode(self.params, dice, self.rules.begin(self.params, dice)))
+        return self.report(self._episode(self.params, dice, self.rules.begin(self.params, dice)))
 
     def step(self, state: State, actions: ArrayLike) -> tuple[State, Step]:
         """One decision for every seat. A finished episode starts again in the same step."""
-        state, played = self.advance(state, actions)
+        return self.renew(*self.advance(state, actions))
+
+    def renew(self, state: State, played: Step) -> tuple[State, Step]:
+        """What `step` adds to `advance`."""
         state, fresh = self.restart(state, played.done)
         return state, replace(
             played, observation=fresh.observation, action_mask=fresh.action_mask, global_state=fresh.global_state
@@ -112,7 +131,7 @@ class BatchedTask:
         standing, terminated, truncated = self._judge(state.standing, self.rules.standing(world), steps)
         playing = state.standing.alive & ~state.standing.over
         terms = {name: jnp.where(playing, term, 0.0) for name, term in terms.items()}
-        state, step = self._report(replace(state, world=world, steps=steps, standing=standing, memory=memory))
+        state, step = self.report(replace(state, world=world, steps=steps, standing=standing, memory=memory))
         return state, replace(
             step,
             reward=self._held(reduce(jnp.add, terms.values())),
@@ -137,7 +156,7 @@ class BatchedTask:
             return select(which, replace(self._episode(params, dice, world), next_params={}), episode)
 
         episode = only_if(jnp.any(which), begin_again, replace(state, next_params={}, sight={}))
-        return self._report(replace(episode, next_params=state.next_params))
+        return self.report(replace(episode, next_params=state.next_params))
 
     @jax.jit
     def sample_actions(self, key: Array) -> Array:
@@ -165,6 +184,20 @@ class BatchedTask:
     def action_shape(self) -> tuple[int, int, int]:
         return self.num_envs, len(self.seats), len(self.seat.action)
 
+    def frame(self, state: State) -> Frame:
+        """Of a batch of one, in a task that is `Shown`."""
+        assert isinstance(self.rules, Shown)
+        scales = np.array([entry.scale for entry in self.seat.observation.fields], np.float32)
+        standing = unbatched(state.standing)
+        return Frame(
+            **vars(unbatched(self.rules.stage(state.world, state.params))),
+            seconds=state.steps[0] * self.seat.role.period,
+            over=standing.over,
+            playing=standing.alive,
+            outcome=standing.outcome,
+            readings=_observation(self.rules, state.world, state.params)[..., 0].T * scales,
+        )
+
     def _episode(self, params: Params, dice: Dice, world: World) -> State:
         return State(
             world=world,
@@ -185,13 +218,17 @@ class BatchedTask:
                 f"actions must have shape (envs, seats, actions), here {shape}, not {jnp.shape(actions)}"
             )
         settings = self.seat.from_discrete(actions) if self.discrete else jnp.asarray(actions, jnp.float32)
-        given, memory = {self.seats: settings.T}, {}
+        given, memory = dict[tuple[int, ...], Array](), {}
         for option, crew in self.crews.items():
             skill = state.params.get(f"{option}_skill")
             if skill is not None and option == "opponent" and isinstance(self.rules, Casting):
                 skill = self.rules.skills(state.world, skill)
             given[crew.seats], memory[option] = crew.act(state.memory[option], state.sight[option], skill)
-        return _merge_orders(given, state.standing.alive), memory
+        held = settings.T
+        if any(seat in self.seats for seats in given for seat in seats):
+            # The caller sits in on a task whose every seat has a crew, and NaN leaves a control to that crew.
+            given, held = {}, jnp.where(jnp.isnan(held), seated(given), held)
+        return _merge_orders(given | {self.seats: held}, state.standing.alive), memory
 
     @fenced
     def _judge(self, before: Standing, now: Standing, steps: Array) -> tuple[Standing, Array, Array]:
@@ -206,7 +243,7 @@ class BatchedTask:
         now = replace(now, outcome=outcome, over=now.over | out_of_time | abandoned)
         return select(before.over, before, now), terminated, playing & ~terminated & out_of_time
 
-    def _report(self, state: State) -> tuple[State, Step]:
+    def report(self, state: State) -> tuple[State, Step]:
         """Observe a state, for the crews and for the caller."""
         seen = _observation(self.rules, state.world, state.params)
         observation = self._held(seen)

@@ -111,3 +111,8 @@ def checked(name: str, value: Any, allowed: Tunable, shape: tuple[int, ...] = ()
         finer = [f"one for each {what}, {shape[:axes]}" for axes, what in enumerate(FINER[: len(shape)], 1)]
         raise SpaceGodError(f"param {name!r} must be {', or '.join([f'one number {span}', *finer])}, not {value.shape}")
     return value
+
+
+def callsigns(teams: tuple[int, ...]) -> list[str]:
+    """Each seat's side and number: blue_0, red_0."""
+    return [f"{SIDES[team]}_{teams[:seat].count(team)}" for seat, team in enumerate(teams)]

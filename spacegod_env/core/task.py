@@ -1,7 +1,7 @@
 """What a game must supply to become a task in every interface."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 from jax import Array
@@ -10,9 +10,13 @@ from jax.typing import ArrayLike
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.fields import Layout
+from spacegod_env.core.frames import Stage
 from spacegod_env.core.params import Params, Tunable
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.roles import Seat
+
+if TYPE_CHECKING:
+    from spacegod_env.core.cast import Model
 
 World = Any  # a task's own pytree, with environments on the last axis of every leaf
 
@@ -105,6 +109,21 @@ class Fought(Protocol):
 
     def logbook(self, world: World) -> Mapping[str, Array]:
         """Each entry so far in this episode, (seats, envs); none unless the rules are `logged`."""
+
+
+@runtime_checkable
+class Shown(Protocol):
+    """A task that can be drawn, recorded and played."""
+
+    @property
+    def game(self) -> str:
+        """The name of its HUD."""
+
+    def models(self) -> Sequence["Model"]:
+        """Each seat's."""
+
+    def stage(self, world: World, params: Params) -> Stage:
+        """For a batch of one."""
 
 
 @runtime_checkable

@@ -2,9 +2,10 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 from spacegod_env.core.errors import SpaceGodError, look_up, plain, unknown
@@ -25,6 +26,8 @@ MOST_SECTIONS = 1000
 
 @dataclass(frozen=True)
 class ShipClass:
+    name: str
+    like: str | None  # the roster's class that it is, or that its file starts from
     family: Family
     figures: dict[str, float]  # its hull's, and its family's handling with the class's own changes
 
@@ -37,19 +40,19 @@ def ship_class(name: str | PathLike[str]) -> ShipClass:
         try:
             # A misspelt family in a user's file must not quietly fly as the Newtonian hull.
             look_up("family", row.get("family", "newtonian"), FAMILIES)
-            return _built(row)
+            return _built(Path(text).stem, row)
         except SpaceGodError as error:
             raise SpaceGodError(f"hull {text}: {error}") from None
     if plain(text) in ROUNDS:
         raise SpaceGodError(f"{text!r} is a fired round and has no controls; allowed: {', '.join(HULLS)}")
     if plain(text) not in HULLS:
         raise unknown("ship", text, [*HULLS, "a TOML file"])
-    return _built(HULLS[plain(text)])
+    return replace(_built(plain(text), HULLS[plain(text)]), like=plain(text))
 
 
-def _built(row: Mapping[str, Any]) -> ShipClass:
+def _built(class_name: str, row: Mapping[str, Any]) -> ShipClass:
     own = dict(row)
-    like = _built(look_up("ship", own.pop("like"), HULLS)) if "like" in own else None
+    like = ship_class(look_up("ship", own.pop("like"), {name: name for name in HULLS})) if "like" in own else None
     family = family_named(plain(own.pop("family"))) if "family" in own else like.family if like else family_named("")
     tunables = tunables_of(Hull, Shape, Cruise, Tank, family.handling)
     inherited = {} if like is None else like.figures
@@ -67,7 +70,7 @@ def _built(row: Mapping[str, Any]) -> ShipClass:
     figures = {name: float(checked(name, given[name], entry)) for name, entry in tunables.items()}
     if figures["arm"] < 0.999 * figures["length"] / 2:
         raise SpaceGodError("arm must be at least half the length")
-    return ShipClass(family, figures)
+    return ShipClass(class_name, like.name if like else None, family, figures)
 
 
 def _from_sections(tables: object, lost: object) -> dict[str, float]:

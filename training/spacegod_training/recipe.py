@@ -67,7 +67,7 @@ class Recipe(Options):
     max_gradient: float = Field(0.5, gt=0, description="norm to which gradients are clipped")
     exploration: float = Field(0.3, gt=0, le=10, description="first deviation of each continuous action")
     teacher: Annotated[str | None, AfterValidator(lambda name: None if plain(name) == "none" else name)] = Field(
-        None, description='a controller to imitate at first, or "none"'
+        None, description='a controller, a replay or a folder of replays to imitate at first, or "none"'
     )
     imitation_weight: float = Field(1.0, ge=0, description="weight of the imitation loss at the start")
     imitation_steps: int = Field(2_000_000, ge=1, description="steps over which it fades to 0")

@@ -9,7 +9,7 @@ from jax import Array
 
 from spacegod_agents.dial.pilot import refuse_other_seats
 from spacegod_agents.network import Network
-from spacegod_env.api.controllers import find_controller, fingerprint
+from spacegod_env.api.controllers import fingerprint
 from spacegod_env.api.making import build, scenario_for
 from spacegod_env.core.controllers import Controller, Crew, OneOf
 from spacegod_env.core.driver import State
@@ -20,6 +20,7 @@ from spacegod_training.dial_drill import SKILL, DialDrill
 from spacegod_training.drills import PlainDrill
 from spacegod_training.league import Matched
 from spacegod_training.recipe import Recipe, RoomPlan
+from spacegod_training.teachers import find_teacher
 
 MISMATCH = 0.15  # most by which an opponent's skill differs from the pupil's
 UNEVEN = 0.08  # most by which one ship's varied figure differs from the others', as a share
@@ -44,9 +45,7 @@ class Room:
             drill = DialDrill(task, recipe.dial)
         else:
             teacher = (
-                None
-                if recipe.teacher is None
-                else Crew(find_controller(recipe.teacher, task.rules), task.seat, task.seats)
+                None if recipe.teacher is None else Crew(find_teacher(recipe.teacher, task), task.seat, task.seats)
             )
             drill = PlainDrill(task, teacher, briefed=recipe.briefing > 0 and len(task.seats) > 1 and not recipe.rooms)
         return Room(recipe, plan, drill, scenario.model_dump(mode="json"))

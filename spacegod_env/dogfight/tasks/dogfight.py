@@ -3,19 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, Self
+from typing import ClassVar, Generic, Self
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from spacegod_env.core.cast import Model
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.fields import Layout
+from spacegod_env.core.frames import Stage
 from spacegod_env.core.params import Params, Tunable, default_params, figures, tunables_of
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.sides import NOBODY
 from spacegod_env.core.task import Standing
-from spacegod_env.dogfight import cockpit, logbook
+from spacegod_env.dogfight import cockpit, logbook, staging
 from spacegod_env.dogfight.arena import Arena
 from spacegod_env.dogfight.damage import Armour, strength
 from spacegod_env.dogfight.doctrine import FleeingPilot, ReferencePilot, ScriptedPilot
@@ -23,6 +25,8 @@ from spacegod_env.dogfight.fight import Controls, F, Fight, exchange
 from spacegod_env.dogfight.lineup import Lineup
 from spacegod_env.dogfight.starts import Start, check_start
 from spacegod_env.dogfight.wings import Vee
+from spacegod_env.flight.models import model_of
+from spacegod_env.flight.roster import ship_class
 
 SETTING = {"arena_grace": 5.0, "start_slow": 0.4, "start_fast": 0.7, "wing_spacing": 120.0}
 WEIGHTS = {"result": 1.0, "damage_dealt": 1.0, "damage_taken": 0.25, "position": 1.0}
@@ -35,6 +39,8 @@ class Dogfight(Generic[F]):
 
     lineup: Lineup
     contacts: int = 0
+
+    game: ClassVar[str] = "dogfight"
 
     @property
     def teams(self) -> tuple[int, ...]:
@@ -93,6 +99,12 @@ class Dogfight(Generic[F]):
 
     def survey(self, world: Fight, params: Params) -> dict[str, object]:
         return cockpit.survey(world, params)
+
+    def models(self) -> list[Model]:
+        return [model_of(ship_class(name)) for name in self.lineup.blue + self.lineup.red]
+
+    def stage(self, world: Fight, params: Params) -> Stage:
+        return staging.stage(world, self.lineup.sides, params)
 
     def standing(self, world: Fight) -> Standing:
         """Only the last side alive wins. There is no win on points, so hiding gains nothing."""

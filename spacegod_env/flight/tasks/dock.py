@@ -11,6 +11,7 @@ from jax import Array
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.fields import Layout, reading
+from spacegod_env.core.frames import Landmark, sphere
 from spacegod_env.core.params import Params, check_order, figures, tunable
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.vectors import Axes, Vec3, lerp
@@ -50,6 +51,7 @@ class Latch:
 
 @dataclass(frozen=True)
 class Dock(Trial):
+    game = "dock"
     weights = {"result": 1.0, "progress": 2.0, "merit": 1.0}  # noqa: RUF012 (a ClassVar of Trial)
     setting = (Port,)
     sights = {"mark": Mark, "latch": Latch}  # noqa: RUF012
@@ -102,6 +104,9 @@ class Dock(Trial):
         port = figures(Port, params)
         left = jnp.maximum(gap / port.latch_gap, 0.0) + 0.5 * speed / port.latch_speed
         return jnp.maximum(1 - jnp.log1p(left) / jnp.log1p(2 * LOST * port.start_far / port.latch_gap), 0.0)
+
+    def landmarks(self, trip: Trip, params: Params) -> dict[str, Landmark]:
+        return {"station": sphere(trip.goal.position, params["station_radius"])}
 
     def sighted(self, trip: Trip, panel: Panel, axes: Axes, params: Params) -> dict[str, object]:
         return {"latch": Latch(*(params[name] + 0 * trip.seconds for name in ("latch_gap", "latch_speed")))}

@@ -12,6 +12,7 @@ from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.fields import Layout, reading
+from spacegod_env.core.frames import Landmark, sphere
 from spacegod_env.core.params import Params, check_order, figures, tunable
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.vectors import Axes, Vec3, lerp
@@ -56,6 +57,7 @@ class RingSight:
 
 @dataclass(frozen=True)
 class Orbit(Trial):
+    game = "orbit"
     weights = {"result": 1.0, "progress": 3.0, "merit": 1.0}  # noqa: RUF012 (a ClassVar of Trial)
     measure = "delta_v_m_per_s"
     setting = (Well, Ring)
@@ -129,6 +131,12 @@ class Orbit(Trial):
     def measured(self, world: Trip, params: Params) -> Array:
         spent: Array = world.goal.spent
         return spent
+
+    def landmarks(self, trip: Trip, params: Params) -> dict[str, Landmark]:
+        """Any plane will do, so the ring is shown in the one that the hull now moves in."""
+        body, origin = trip.craft.body, Vec3.full(trip.seconds.shape)
+        ring = Landmark(origin, body.position.cross(body.velocity).unit(), trip.goal.radius)
+        return {"world": sphere(origin, params["world_radius"]), "orbit": ring}
 
     def sighted(self, trip: Trip, panel: Panel, axes: Axes, params: Params) -> dict[str, object]:
         ring, circular = figures(Ring, params), orbital_velocity(panel)

@@ -10,6 +10,7 @@ from jax import Array
 
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
+from spacegod_env.core.frames import Landmark
 from spacegod_env.core.params import Params, figures, tunable
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.stages import fenced, only_if
@@ -44,6 +45,7 @@ class Gate:
 
 @dataclass(frozen=True)
 class Race(Trial):
+    game = "race"
     weights = {"result": 1.0, "progress": 6.0, "merit": 1.0}  # noqa: RUF012 (a ClassVar of Trial)
     setting = (Course,)
     sights = {"ring": NextRing}  # noqa: RUF012
@@ -82,6 +84,13 @@ class Race(Trial):
     def merit(self, trip: Trip, params: Params) -> Array:
         """A half for ten seconds a ring."""
         return params["rings"] / (params["rings"] + trip.seconds / 10)
+
+    def landmarks(self, trip: Trip, params: Params) -> dict[str, Landmark]:
+        gate, course = trip.goal, figures(Course, params)
+        return {
+            kind: Landmark(ring.centre, ring.facing, jnp.where(ring.passed < course.rings, course.ring_radius, 0.0))
+            for kind, ring in {"ring": gate, "later_ring": _following(gate, course)}.items()
+        }
 
     def sighted(self, trip: Trip, panel: Panel, axes: Axes, params: Params) -> dict[str, object]:
         gate, course, zero = trip.goal, figures(Course, params), jnp.zeros_like(trip.seconds)

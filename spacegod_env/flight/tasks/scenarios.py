@@ -51,7 +51,7 @@ class FlightScenario(Scenario):
                 "allowed here: assist, newtonian"
             )
         rig = Rig(Formation(tuple(ship.family for ship in classes)), self.law, self.rcs, self.cruise, tanks)
-        return kind(rig, autopilot, [ship.figures | RCS | DRAG_PRESETS[self.drag] for ship in classes])
+        return kind(rig, autopilot, [ship.figures | RCS | DRAG_PRESETS[self.drag] for ship in classes], classes)
 
 
 class RaceScenario(FlightScenario):

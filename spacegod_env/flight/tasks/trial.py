@@ -12,13 +12,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from spacegod_env.core.cast import Model
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.fields import Layout, absent
+from spacegod_env.core.frames import Landmark, Ships, Stage
 from spacegod_env.core.params import Params, Tunable, default_params, tunables_of
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
+from spacegod_env.core.sides import NOBODY
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.task import Standing
 from spacegod_env.core.vectors import Axes, Quat, Vec3
@@ -32,9 +35,13 @@ from spacegod_env.flight.autopilot.engagement import (
     status,
 )
 from spacegod_env.flight.instruments import PILOT, Track, track
+from spacegod_env.flight.models import model_of
 from spacegod_env.flight.panel import Panel, Scene, read_panel, readings
 from spacegod_env.flight.rig import Craft, Orders, Rig, take_in_hand
+from spacegod_env.flight.roster import ShipClass
 from spacegod_env.flight.state import Body, check_thrust
+
+FORECAST_STRIDE = 10  # decisions between the points that a viewer is shown
 
 
 @pytree
@@ -89,7 +96,9 @@ class Trial(ABC):
     autopilot: bool
     # Only the defaults come from these, so other figures compile nothing again.
     ships: Sequence[Mapping[str, float]] = field(compare=False)
+    classes: Sequence[ShipClass] = field(compare=False)
 
+    game: ClassVar[str]
     overview: ClassVar[Layout] = Layout.of(ship=Track)
     weights: ClassVar[Mapping[str, float]]
     measure: ClassVar[str] = "seconds"
@@ -123,6 +132,9 @@ class Trial(ABC):
 
     def scene(self, goal: Any, params: Params) -> Scene:
         return Scene()
+
+    @abstractmethod
+    def landmarks(self, trip: Trip, params: Params) -> dict[str, Landmark]: ...
 
     def sighted(self, trip: Trip, panel: Panel, axes: Axes, params: Params) -> dict[str, object]:
         """Those of `sights` that the panel does not hold."""
@@ -200,6 +212,18 @@ class Trial(ABC):
     def forecast(self, world: Trip, params: Params) -> Vec3:
         """Each hull's position after each decision of the next 30 s, under its verb or adrift."""
         return forecast(world.craft, world.autopilot, self.rig, params, self.scene(world.goal, params))
+
+    def models(self) -> list[Model]:
+        return [model_of(ship) for ship in self.classes]
+
+    def stage(self, world: Trip, params: Params) -> Stage:
+        body, whole = world.craft.body, jnp.ones_like(world.seconds)
+        nobody, scene = jnp.full(whole.shape, NOBODY), self.scene(world.goal, params)
+        ships = Ships(body.position, body.velocity, body.attitude, whole, whole, nobody, Vec3.full(whole.shape))
+        if scene.mark is None and scene.well is None:
+            return Stage(ships, landmarks=self.landmarks(world, params))
+        path = jax.tree.map(lambda part: part[FORECAST_STRIDE - 1 :: FORECAST_STRIDE], self.forecast(world, params))
+        return Stage(ships, landmarks=self.landmarks(world, params), forecast=path)
 
     def measured(self, world: Trip, params: Params) -> Array:
         return world.seconds

@@ -1,0 +1,1 @@
+"""The game in a window: flying a sortie, and watching a replay."""

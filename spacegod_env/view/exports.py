@@ -1,0 +1,121 @@
+"""An episode as a video, a GIF or a Tacview track. None needs a display."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from spacegod_env.core.cast import Cast
+from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.files import drafted
+from spacegod_env.core.frames import Frame
+from spacegod_env.view import cards
+from spacegod_env.view.cameras import Camera
+from spacegod_env.view.canvas import Canvas
+from spacegod_env.view.choices import Size
+from spacegod_env.view.displays import Offscreen
+from spacegod_env.view.moments import Moment
+from spacegod_env.view.spectating import move_on_from_a_wreck
+from spacegod_env.view.tacview import acmi_lines
+from spacegod_env.view.viewer import Viewer
+
+FILMS = {".mp4": ((1280, 720), 30.0), ".gif": ((640, 360), 100 / 6)}  # the size and rate; a GIF counts in centiseconds
+AFTERMATH = 1.6  # s for which a film runs on after the end
+GIF_COLOURS = 63
+MOST_GIF_PIXELS = 2**30  # all of a GIF is held in memory
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Which part of an episode is exported, and how it is filmed."""
+
+    seat: int = 0
+    camera: str = "chase"
+    size: Size | None = None
+    start: float = 0.0  # s
+    end: float = np.inf
+    speed: float = 1.0
+    hud: bool = True
+
+
+def check_export(path: Path) -> None:
+    if path.suffix.lower() not in (*FILMS, ".acmi"):
+        raise SpaceGodError(f"cannot export to {path}: its name must end in .mp4, .gif or .acmi")
+    if path.exists():
+        raise SpaceGodError(f"{path} exists already; choose another name, or delete it")
+    if not path.parent.is_dir():
+        raise SpaceGodError(f"cannot export to {path}: there is no folder {path.parent}")
+    if path.suffix.lower() == ".mp4" and find_spec("imageio_ffmpeg") is None:
+        raise SpaceGodError('MP4 needs the video extra: pip install ".[video]". A .gif needs nothing more')
+
+
+def export(cast: Cast, frames: Sequence[Frame], path: Path, cut: Cut, progress: Callable[[float], object]) -> None:
+    """`progress` is told the share that is done."""
+    check_export(path)
+    first, last, kind = float(frames[0].seconds), float(frames[-1].seconds), path.suffix.lower()
+    if max(cut.start, first) > min(cut.end, last) + 1e-3:
+        raise SpaceGodError(
+            f"nothing lies from {cut.start:g} to {cut.end:g} s; it runs from {first:.1f} to {last:.1f} s"
+        )
+    with drafted(path) as draft:
+        if kind == ".acmi":
+            with draft.open("w", encoding="utf-8-sig", newline="\n") as file:
+                kept = [frame for frame in frames if cut.start - 1e-3 <= frame.seconds <= cut.end + 1e-3]
+                file.writelines(f"{line}\n" for line in acmi_lines(cast, kept))
+            return
+        (width, height), rate = cut.size or FILMS[kind][0], FILMS[kind][1]
+        size, end = (width + width % 2, height + height % 2), min(cut.end, last + AFTERMATH * bool(frames[-1].over))
+        times = np.arange(max(cut.start, first), end + 1e-3, cut.speed / rate)
+        if kind == ".gif" and len(times) * width * height > MOST_GIF_PIXELS:
+            raise SpaceGodError("that is too long for a GIF of this size; export less of it, or to .mp4")
+        with closing(Offscreen(size)) as display:
+            (_write_gif if kind == ".gif" else _write_mp4)(
+                _filmed(display, cast, frames, times, cut, progress), draft, size, rate
+            )
+
+
+def _filmed(
+    display: Offscreen,
+    cast: Cast,
+    frames: Sequence[Frame],
+    times: np.ndarray,
+    cut: Cut,
+    progress: Callable[[float], object],
+) -> Iterator[np.ndarray]:
+    viewer = Viewer(display, shutter=0.06)
+    viewer.camera, viewer.shows_hud = Camera(cut.camera, cut.seat), cut.hud
+    for done, seconds in enumerate(times, 1):
+        moment = Moment.among(cast, frames, seconds)
+
+        def verdict(canvas: Canvas, moment: Moment = moment) -> None:
+            if cut.hud and moment.now.over:
+                title, _, colour = cards.result(moment, cut.seat)
+                canvas.text(title, canvas.centre[0], 140, 40, colour, "centre")
+
+        move_on_from_a_wreck(viewer.camera, moment)
+        viewer.draw(moment, above=verdict)
+        yield display.picture()
+        progress(done / len(times))
+
+
+def _write_gif(pictures: Iterator[np.ndarray], path: Path, size: Size, rate: float) -> None:
+    images = (
+        Image.fromarray(picture).quantize(GIF_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=0) for picture in pictures
+    )
+    next(images).save(path, "GIF", save_all=True, append_images=images, duration=round(1000 / rate), loop=0)
+
+
+def _write_mp4(pictures: Iterator[np.ndarray], path: Path, size: Size, rate: float) -> None:
+    from imageio_ffmpeg import write_frames
+
+    how = ["-f", "mp4", "-preset", "veryfast", "-crf", "20", "-movflags", "+faststart"]
+    with closing(
+        write_frames(str(path.absolute()), size, fps=rate, quality=None, macro_block_size=2, output_params=how)
+    ) as coder:
+        coder.send(None)
+        for picture in pictures:
+            coder.send(picture)

@@ -1,0 +1,13 @@
+"""The HUDs, by game. Each is a function that draws on a `Hud`."""
+
+from collections.abc import Callable
+
+from spacegod_env.view.hud import dogfight, trials
+from spacegod_env.view.hud.parts import Hud
+
+HUDS: dict[str, Callable[[Hud], None]] = {
+    "dogfight": dogfight.draw,
+    "race": trials.race,
+    "dock": trials.dock,
+    "orbit": trials.orbit,
+}

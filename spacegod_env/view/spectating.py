@@ -1,0 +1,41 @@
+"""The commands of someone who only watches: whom to follow, and from where."""
+
+import numpy as np
+
+from spacegod_env.view.cameras import Camera
+from spacegod_env.view.inputs import Inputs
+from spacegod_env.view.moments import Moment
+from spacegod_env.view.viewer import Viewer
+
+SWIM = 15.0  # hull lengths a second
+SWIMS = ("swim_ahead", "swim_back"), ("swim_right", "swim_left"), ("swim_down", "swim_up")
+DRAG = 3.0  # how much faster a drag swings the camera than the mouse aims
+MOURNING = 25  # frames for which the camera stays with a wreck
+
+
+def choose_view(viewer: Viewer, inputs: Inputs) -> None:
+    if inputs.struck("camera"):
+        viewer.camera.next_mode()
+    if inputs.struck("hud"):
+        viewer.shows_hud = not viewer.shows_hud
+
+
+def spectate(camera: Camera, inputs: Inputs, moment: Moment, seconds: float, drags: bool = True) -> None:
+    if step := inputs.struck("next_ship") - inputs.struck("previous_ship"):
+        seats = np.roll(np.arange(len(moment.cast.members)), -camera.seat)[1:][:: np.sign(step)]
+        camera.follow(int(next((seat for seat in seats if moment.now.ships.hull[seat] > 0), camera.seat)))
+    if drags and inputs.strength("look") and inputs.swing.any():
+        camera.look(*inputs.swing * DRAG)
+    if notches := inputs.struck("zoom_in") - inputs.struck("zoom_out"):
+        camera.zoom(notches)
+    if (way := np.array([inputs.strength(to) - inputs.strength(fro) for to, fro in SWIMS])).any():
+        camera.swim(way * SWIM * moment.cast.model_of(camera.seat).length * seconds)
+    move_on_from_a_wreck(camera, moment)
+
+
+def move_on_from_a_wreck(camera: Camera, moment: Moment) -> None:
+    """To a friend if there is one, while the fight lasts."""
+    sides, living = np.array(moment.cast.sides), moment.now.ships.hull > 0
+    long_gone = len(moment.past) >= MOURNING and moment.past[-MOURNING].ships.hull[camera.seat] <= 0
+    if long_gone and living.any() and not moment.now.over and camera.adrift is None:
+        camera.follow(int(np.argmax(living * (1 + (sides == sides[camera.seat])))))
