@@ -115,8 +115,13 @@ def test_a_failed_write_leaves_the_last_file_whole(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "rule",
-    [lambda x, idle: jnp.where(idle & (jnp.zeros(8) > 0.5), 1.0, 2 * x), lambda x, idle: jnp.sort(x)[::-1] * 2],
-    ids=["an input that turns out unused", "a sort"],
+    [
+        lambda x, idle: jnp.where(idle & (jnp.zeros(8) > 0.5), 1.0, 2 * x),
+        lambda x, idle: jnp.sort(x)[::-1] * 2,
+        lambda x, idle: jnp.maximum(x - jnp.arange(512.0)[:, None], -99).max(axis=0) * 2,
+        lambda x, idle: (jnp.tile(x, 32) @ jnp.eye(256))[:8] * 2,
+    ],
+    ids=["an input that turns out unused", "a sort", "a long reduction", "a layer"],
 )
 def test_a_compiled_rule_gives_its_result_even_where_one_kernel_would_fail(rule):
     falling = -np.arange(8, dtype=np.float32)

@@ -19,6 +19,7 @@ from spacegod_env.cli.game.adaptive import Ratings, Standing
 from spacegod_env.cli.game.clockwork import Clockwork
 from spacegod_env.cli.game.stick import Stick
 from spacegod_env.cli.playing import options_for_a_person
+from spacegod_env.flight.autopilot.verbs import STANDOFF
 from spacegod_env.view import inputs as devices
 from spacegod_env.view.bindings import Bindings
 from spacegod_env.view.inputs import Inputs
@@ -162,13 +163,15 @@ def test_a_gamepad_steers_and_fires(duel, monkeypatch):
     assert desk.read("power.engines") == 3
 
 
-def test_the_autopilot_key_docks_the_ship():
-    desk = Desk(sortie := sortie_of("dock"))
+def test_the_autopilot_key_brings_the_ship_to_rest_by_the_station():
+    desk = Desk(sortie_of("dock"))
     desk.key("g")
 
-    desk.run(40)
+    while desk.run(1).reading(0, "autopilot.goto"):
+        pass
 
-    assert sortie.frames[-1].outcome[0] == 1
+    assert desk.read("mark.gap") == pytest.approx(STANDOFF, abs=30)
+    assert np.linalg.norm(desk.clockwork.moment.vector(0, "mark.velocity")) < 3
 
 
 def test_wingmen_take_the_players_order():
@@ -322,7 +325,7 @@ def test_in_the_real_window_the_ship_turns_fires_and_hits_and_the_replay_is_take
     """The target hangs still, dead ahead. The player swings away from it, swings back and shoots."""
     still = "start_scatter=0 start_near=600 start_far=600 start_slow=0 start_fast=0 red.hull=10 red.shield=10"
     options = [word for param in still.split() for word in ("--set", f"params.{param}")]
-    seated.start(*SPACEGOD, *["play", "--opponent", "idle", "--size", "640x360", "--record", ".", "--name", "Jo"], *options)
+    seated.start(*SPACEGOD, "play", "--opponent=idle", "--size=640x360", "--record=.", "--name=Jo", *options)
     flight = "duel-0001.replay"
 
     def heading():

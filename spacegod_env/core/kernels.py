@@ -7,13 +7,14 @@ small batch costs more than the arithmetic does.
 from collections.abc import Callable
 from functools import partial, wraps
 from inspect import getfullargspec
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.core import ShapedArray
 from jax.experimental.scheduling_groups import xla_metadata_call
-from jax.extend.core import Jaxpr, jaxprs_in_params
+from jax.extend.core import Jaxpr, JaxprEqn, jaxprs_in_params
 
 from spacegod_env.core.params import is_traced
 from spacegod_env.core.pytrees import is_key
@@ -23,18 +24,20 @@ T = TypeVar("T")
 
 LARGEST = 2**20  # elements in an array; past it, XLA's threads are worth more than the launches cost
 
-# What XLA can emit inside another function. A sort, a scatter or a matrix product, which a user's controller
+# What XLA can emit inside another function. A sort, a scatter or a product of matrices, which a user's controller
 # or reward may hold, needs the runtime.
 INLINE = frozenset(
     """
     abs add and argmax atan2 bitcast_convert_type broadcast_in_dim ceil clamp concatenate cond convert_element_type
     copy cos custom_jvp_call div dynamic_slice eq exp expm1 floor gather ge gt integer_pow iota is_finite jit le le_to
     log log1p lt lt_to max min mul ne neg not optimization_barrier or platform_index pow random_unwrap random_wrap
-    reduce_and reduce_max reduce_min reduce_or reduce_sum rem reshape round rsqrt scan select_n shift_left
+    reduce_and reduce_or rem reshape round rsqrt scan select_n shift_left
     shift_right_logical sign sin slice split sqrt square squeeze stack sub tanh tile transpose unstack while
     xla_metadata_call xor
     """.split()  # noqa: SIM905 (a list would take a line for each)
 )
+SUMS = frozenset({"cumsum", "dot_general", "reduce_max", "reduce_min", "reduce_sum"})
+SHORT, WIDEST_LAYER = 4096, 256 * 256  # elements
 
 
 def compiled(rule: Callable[P, T]) -> Callable[P, T]:
@@ -71,12 +74,26 @@ def _touched(inputs: object) -> Array:
     return jnp.asarray(sum(array.ravel()[:1].astype(jnp.float32).sum() for array in arrays))
 
 
+def _is_small(step: JaxprEqn) -> bool:
+    """Sums that XLA does not hand to a library: short or whole-numbered ones, and a network's layer for one seat."""
+    if step.primitive.name not in SUMS:
+        return False
+    (values, *others), result = [cast(ShapedArray, each.aval) for each in step.invars], step.outvars[0].aval
+    if step.primitive.name == "dot_general":
+        (matrix,), axes = others, step.params["dimension_numbers"]
+        is_a_layer = axes == (((values.ndim - 1,), (0,)), ((), ())) and matrix.ndim == 2 and matrix.size <= WIDEST_LAYER
+        return is_a_layer and values.size == matrix.shape[0] < SHORT and values.dtype == matrix.dtype == jnp.float32
+    nothing_to_add = values.size == cast(ShapedArray, result).size
+    exact = step.primitive.name != "cumsum" and (nothing_to_add or values.dtype in (jnp.int32, jnp.uint32, jnp.bool_))
+    return values.size < SHORT or exact
+
+
 def _fits(program: Jaxpr, passed: set[Jaxpr]) -> bool:
     if program in passed:
         return True
     passed.add(program)
     return all(
-        step.primitive.name in INLINE
+        (step.primitive.name in INLINE or _is_small(step))
         and all(getattr(value.aval, "size", 0) <= LARGEST for value in step.outvars)
         and all(_fits(inner, passed) for inner in jaxprs_in_params(step.params))
         for step in program.eqns

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import numpy as np
 from PIL import Image
@@ -25,7 +26,6 @@ from spacegod_env.view.viewer import Viewer
 
 FILMS = {".mp4": ((1280, 720), 30.0), ".gif": ((640, 360), 100 / 6)}  # the size and rate; a GIF counts in centiseconds
 AFTERMATH = 1.6  # s for which a film runs on after the end
-GIF_COLOURS = 63
 MOST_GIF_PIXELS = 2**30  # all of a GIF is held in memory
 
 
@@ -103,19 +103,26 @@ def _filmed(
 
 
 def _write_gif(pictures: Iterator[np.ndarray], path: Path, size: Size, rate: float) -> None:
-    images = (
-        Image.fromarray(picture).quantize(GIF_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=0) for picture in pictures
-    )
+    images = map(_in_few_colours, pictures)
     next(images).save(path, "GIF", save_all=True, append_images=images, duration=round(1000 / rate), loop=0)
 
 
-def _write_mp4(pictures: Iterator[np.ndarray], path: Path, size: Size, rate: float) -> None:
-    from imageio_ffmpeg import write_frames
+def _in_few_colours(picture: np.ndarray) -> Image.Image:
+    """They are chosen among square roots, which leaves enough for the dark of the sky."""
+    image = Image.fromarray(picture).point(lambda level: round((255 * level) ** 0.5))
+    image = image.quantize(255, Image.Quantize.MAXCOVERAGE)
+    image.putpalette([round(root**2 / 255) for root in image.getpalette() or ()])
+    return image
 
-    how = ["-f", "mp4", "-preset", "veryfast", "-crf", "20", "-movflags", "+faststart"]
-    with closing(
-        write_frames(str(path.absolute()), size, fps=rate, quality=None, macro_block_size=2, output_params=how)
-    ) as coder:
-        coder.send(None)
-        for picture in pictures:
-            coder.send(picture)
+
+def _write_mp4(pictures: Iterator[np.ndarray], path: Path, size: Size, rate: float) -> None:
+    # imageio's own writer forks, which JAX forbids.
+    from imageio_ffmpeg import get_ffmpeg_exe
+
+    raw = f"-v error -f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {rate} -i -"
+    coded = "-y -f mp4 -pix_fmt yuv420p -preset veryfast -crf 20 -movflags +faststart"
+    with Popen([get_ffmpeg_exe(), *raw.split(), *coded.split(), f"file:{path}"], stdin=PIPE) as coder:
+        assert coder.stdin is not None
+        coder.stdin.writelines(picture.tobytes() for picture in pictures)
+    if coder.returncode:
+        raise SpaceGodError("ffmpeg could not write the video")

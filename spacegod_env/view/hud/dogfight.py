@@ -9,7 +9,7 @@ from spacegod_env.view.palette import CAUTION, DANGER, DIM, GOOD, INK, SHIELD
 
 RADAR_REACH = 4000.0  # m
 EDGE_WARNING = 500.0  # m
-PIPS = {"weapons": "GUNS", "shields": "SHIELDS", "engines": "ENGINES"}
+PIPS = {"weapons": "GUNS", "shields": "SHIELD", "engines": "DRIVE"}
 ORDERS = {"wing.attack": "attack my target", "wing.cover": "cover me", "wing.form_up": "form up"}
 
 
