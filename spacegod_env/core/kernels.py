@@ -85,7 +85,7 @@ def _is_small(step: JaxprEqn) -> bool:
         return is_a_layer and values.size == matrix.shape[0] < SHORT and values.dtype == matrix.dtype == jnp.float32
     nothing_to_add = values.size == cast(ShapedArray, result).size
     exact = step.primitive.name != "cumsum" and (nothing_to_add or values.dtype in (jnp.int32, jnp.uint32, jnp.bool_))
-    return values.size < SHORT or exact
+    return bool(values.size < SHORT or exact)
 
 
 def _fits(program: Jaxpr, passed: set[Jaxpr]) -> bool:
