@@ -82,7 +82,8 @@ def _is_small(step: JaxprEqn) -> bool:
     if step.primitive.name == "dot_general":
         (matrix,), axes = others, step.params["dimension_numbers"]
         is_a_layer = axes == (((values.ndim - 1,), (0,)), ((), ())) and matrix.ndim == 2 and matrix.size <= WIDEST_LAYER
-        return is_a_layer and values.size == matrix.shape[0] < SHORT and values.dtype == matrix.dtype == jnp.float32
+        for_one_seat = values.size == matrix.shape[0] < SHORT
+        return bool(is_a_layer and for_one_seat and values.dtype == matrix.dtype == jnp.float32)
     nothing_to_add = values.size == cast(ShapedArray, result).size
     exact = step.primitive.name != "cumsum" and (nothing_to_add or values.dtype in (jnp.int32, jnp.uint32, jnp.bool_))
     return bool(values.size < SHORT or exact)
