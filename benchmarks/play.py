@@ -64,7 +64,7 @@ def person(timed, began):
         )
         send("keyup", "x")
         if len(waits) % 4 == 0:
-            send("key", "Escape", "sleep", "0.1", "key", "Return")
+            send("key", "Escape", "sleep", "0.1", "key", "BackSpace")
     figures |= {"key to picture, median ms": 1e3 * np.median(waits), "and worst": 1e3 * max(waits)}
     start = send("mousedown", "1")
     for step in range(150):
@@ -77,7 +77,7 @@ def person(timed, began):
     spent = time.process_time()
     time.sleep(10)
     figures["paused, % of a core"] = (time.process_time() - spent) * 10
-    return figures | {"rematch, s": timed.first(send("key", "Return"), lambda _, seconds: seconds < 0.5)}
+    return figures | {"rematch, s": timed.first(send("key", "BackSpace"), lambda _, seconds: seconds < 0.5)}
 
 
 def play(task, **options):

@@ -13,50 +13,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 from panda3d import core as p3d
 
+from desk import PICTURE, Desk, sortie_of
 from spacegod_env import SpaceGodError, read_replay
-from spacegod_env.api.sorties import Sortie, crewed
+from spacegod_env.api.sorties import Sortie
 from spacegod_env.cli.game.adaptive import Ratings, Standing
 from spacegod_env.cli.game.clockwork import Clockwork
 from spacegod_env.cli.game.stick import Stick
-from spacegod_env.cli.playing import options_for_a_person
 from spacegod_env.flight.autopilot.verbs import STANDOFF
 from spacegod_env.view import inputs as devices
 from spacegod_env.view.bindings import Bindings
-from spacegod_env.view.inputs import Inputs
 
-PICTURE = 1 / 60
 SPACEGOD = [sys.executable, "-c", "from spacegod_env.cli.main import main; main()"]
 
 
-class Desk:
-    """Stands in for a window, with a person at it."""
-
-    size, focused = (1280, 720), True
+class Cockpit(Desk):
+    """A desk that flies the first seat of a sortie."""
 
     def __init__(self, sortie):
-        self.output, self.sortie, self.events, self.mouse = self, sortie, [], np.array([640.0, 360.0])
-        self.inputs = Inputs(self, Bindings())
+        super().__init__()
         sortie.runner.state = None
         sortie.begin()
         self.clockwork = Clockwork(sortie)
         self.stick = Stick(sortie.task.seat, self.clockwork.moment, 0, "auto")
         self.run(PICTURE)
-
-    def listen(self):
-        pass
-
-    def get_input_device(self, _):
-        events, self.events = self.events, []
-        return SimpleNamespace(get_button_events=lambda: SimpleNamespace(events=events))
-
-    def get_pointer(self, _):
-        return SimpleNamespace(x=self.mouse[0], y=self.mouse[1], in_window=True)
-
-    def key(self, name, *kinds):
-        for kind in kinds or ("down", "up"):
-            self.events.append(
-                SimpleNamespace(button=SimpleNamespace(name=name), type=getattr(p3d.ButtonEvent, f"T_{kind}"))
-            )
 
     def run(self, seconds):
         for _ in range(round(seconds / PICTURE)):
@@ -69,11 +48,6 @@ class Desk:
         return self.clockwork.moment.reading(0, name)
 
 
-def sortie_of(task, ship=None, **options):
-    options, _ = options_for_a_person(task, options, ship)
-    return Sortie(crewed(task, "idle", options, ()), 0)
-
-
 @pytest.fixture(scope="module")
 def duel():
     return sortie_of("duel", opponent="idle")
@@ -81,7 +55,7 @@ def duel():
 
 @pytest.mark.parametrize("wait", range(6))
 def test_a_key_shows_in_the_next_picture_at_any_point_of_a_decision(duel, wait):
-    desk = Desk(duel)
+    desk = Cockpit(duel)
     before = desk.run(wait * PICTURE).axes[0]
     desk.key("x", "down")
 
@@ -90,10 +64,10 @@ def test_a_key_shows_in_the_next_picture_at_any_point_of_a_decision(duel, wait):
 
 def test_what_happens_is_what_the_recorded_actions_do(tmp_path):
     sortie = Sortie(sortie_of("duel", opponent="idle").task, 0, tmp_path)
-    desk, dice = Desk(sortie), np.random.default_rng(0)
+    desk, dice = Cockpit(sortie), np.random.default_rng(0)
     for _ in range(60):
         desk.mouse += dice.normal(size=2) * 20
-        desk.key(dice.choice(list("wsadzx7 ")), dice.choice(["down", "up"]))
+        desk.key(dice.choice([*"wsadzx7", "space"]), dice.choice(["down", "up"]))
         desk.run(PICTURE)
     sortie.close()
     replay = read_replay(sortie.recorder.paths[0])
@@ -104,12 +78,13 @@ def test_what_happens_is_what_the_recorded_actions_do(tmp_path):
 
     assert len(replay.frames) == 11
     assert np.abs(np.array(replay.actions)[:, 0]).max() <= 1
-    assert np.array_equal(sortie.frames[-1].ships.attitude, replay.frames[-1].ships.attitude)
+    assert replay.frames[-1].readings[0, replay.cast.readings.index("gun.heat")] > 0
+    assert np.array_equal(sortie.frames[-1].readings, replay.frames[-1].readings)
 
 
 @pytest.mark.parametrize(("task", "ship", "seconds"), [("duel", None, 1.2), ("dock", "freighter", 30)])
 def test_the_hull_follows_the_mouse_and_settles_on_its_aim(duel, task, ship, seconds):
-    desk = Desk(duel if task == "duel" else sortie_of(task, ship))
+    desk = Cockpit(duel if task == "duel" else sortie_of(task, ship))
     start = desk.clockwork.moment.axes[0]
     desk.mouse += [100, -50]
 
@@ -119,7 +94,7 @@ def test_the_hull_follows_the_mouse_and_settles_on_its_aim(duel, task, ship, sec
 
 
 def test_a_tap_between_pictures_counts_once(duel):
-    desk = Desk(duel)
+    desk = Cockpit(duel)
     for key in "7", "v", "space":
         desk.key(key)
 
@@ -130,7 +105,7 @@ def test_a_tap_between_pictures_counts_once(duel):
 
 
 def test_the_throttle_stays_where_it_is_left_and_catches_at_zero(duel):
-    desk = Desk(duel)
+    desk = Cockpit(duel)
     desk.key("s", "down")
     desk.run(1.5)
     assert desk.stick.lever == 0
@@ -152,7 +127,7 @@ def test_a_gamepad_steers_and_fires(duel, monkeypatch):
         for axis, value in ((axes.left_x, 0.9), (axes.left_y, 0.05), (axes.right_trigger, 1))
     ]
     pad = SimpleNamespace(axes=tilts, buttons=[SimpleNamespace(handle=p3d.GamepadButton.dpad_up(), pressed=True)])
-    desk = Desk(duel)
+    desk = Cockpit(duel)
     monkeypatch.setattr(devices, "gamepads", lambda: [pad])
 
     desk.run(0.5)
@@ -164,18 +139,16 @@ def test_a_gamepad_steers_and_fires(duel, monkeypatch):
 
 
 def test_the_autopilot_key_brings_the_ship_to_rest_by_the_station():
-    desk = Desk(sortie_of("dock"))
+    desk = Cockpit(sortie_of("dock"))
     desk.key("g")
 
-    while desk.run(1).reading(0, "autopilot.goto"):
-        pass
-
+    assert any(not desk.run(1).reading(0, "autopilot.goto") for _ in range(300))
     assert desk.read("mark.gap") == pytest.approx(STANDOFF, abs=30)
     assert np.linalg.norm(desk.clockwork.moment.vector(0, "mark.velocity")) < 3
 
 
 def test_wingmen_take_the_players_order():
-    desk = Desk(sortie_of("furball", blue="2 fighter", red="fighter", opponent="idle", allies="scripted:1"))
+    desk = Cockpit(sortie_of("furball", blue="2 fighter", red="fighter", opponent="idle", allies="scripted:1"))
     desk.key("4")
 
     moment = desk.run(4)
@@ -210,12 +183,23 @@ def test_a_file_of_controls_is_read_as_people_type_it_and_takes_keys_from_other_
     assert "w" in bindings.keys["swim_ahead"]
 
 
+def test_rebinding_leaves_shared_defaults_alone_and_names_a_command_that_it_strands(tmp_path):
+    (path := tmp_path / "keys.toml").write_text('[flying]\nflare = "ctrl"\nfire = ["Left Shift", "x"]')
+
+    bindings = Bindings(path)
+
+    assert "control" in bindings.keys["fine"]
+    assert bindings.keys["fire"] == ["lshift", "x"]
+    assert (bindings.stranded, Bindings().stranded) == (["roll_right", "boost"], [])
+
+
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
         ('[flying]\nfier = "x"', "did you mean 'fire'"),
         ('[flying]\nfire = "spacebarr"', "unknown key 'spacebarr'"),
         ('fire = "x"', "allowed: .*flying"),
+        ("[flying]\ninvert_mouse = true", "belongs at the top"),
         ("flying = 3", "a table of commands"),
         ("sensitivity = 0", "sensitivity"),
     ],
@@ -303,8 +287,9 @@ class Seated:
             return []
 
     def quit(self):
-        while self.game.poll() is None:
-            self.send("key Escape sleep 0.5 key q sleep 0.5")
+        for _ in range(600):
+            if self.game.poll() is None:
+                self.send("key Escape sleep 0.5 key q sleep 0.5")
         assert self.game.returncode == 0
 
 

@@ -15,6 +15,7 @@ from PIL import Image
 from pyacmi import Acmi
 
 import spacegod_env
+from rigs import orders
 from spacegod_env import SpaceGodError, read_replay
 from spacegod_env.api.sorties import Reprise, Sortie, crewed
 from spacegod_env.core import replays
@@ -204,7 +205,7 @@ def test_a_part_of_a_replay_becomes_a_video_or_a_gif_that_moves(duel, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cut", "reason"),
-    [("x.avi", {}, "must end in"), ("old.gif", {}, "exists already"), ("x.gif", {"start": 1e3}, "nothing lies")],
+    [("x.avi", {}, "must end in"), ("old.gif", {}, "exists already"), ("x.gif", {"start": 1e3}, "no frame lies")],
 )
 def test_an_export_that_cannot_be_made_leaves_the_folder_as_it_was(duel, tmp_path, name, cut, reason):
     (tmp_path / "old.gif").write_text("mine")
@@ -262,6 +263,18 @@ def test_a_recorded_flight_teaches_its_pilots_way_of_flying(tmp_path):
     teacher = Room.open(recipe, recipe.plans[0]).drill.teacher.controller
 
     assert evaluate_solo("race", teacher, 100).success_rate > 0.5
+
+
+def test_what_the_autopilot_flew_teaches_nothing_to_a_seat_that_has_none(tmp_path):
+    env = gymnasium.make("SpaceGod/Dock-v0", autopilot=True, record=tmp_path, max_steps=10)
+    seat = spacegod_env.make("dock", autopilot=True).seat
+    env.reset(seed=0)
+    for step in range(10):
+        env.step(orders(seat, autopilot_goto=1) if step == 4 else orders(seat))
+    (path,) = tmp_path.iterdir()
+
+    assert len(decisions(path, seat)[1]) == 10
+    assert len(decisions(path, spacegod_env.make("dock").seat)[1]) == 4
 
 
 def test_a_replay_that_nobody_flew_or_of_another_seat_is_no_teacher(duel, tmp_path):

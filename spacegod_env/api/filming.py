@@ -14,6 +14,7 @@ from jax.typing import ArrayLike
 
 from spacegod_env.api.packing import Packed, pack
 from spacegod_env.core.cast import Cast, Member
+from spacegod_env.core.controllers import Dialled
 from spacegod_env.core.driver import BatchedTask, State
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.frames import Frame, named
@@ -21,7 +22,7 @@ from spacegod_env.core.kernels import compiled
 from spacegod_env.core.params import callsigns
 from spacegod_env.core.pytrees import is_key
 from spacegod_env.core.replays import Header, ReplayWriter
-from spacegod_env.core.task import Shown
+from spacegod_env.core.task import Casting, Shown
 
 SNAPSHOT_EVERY = 20  # frames
 SUFFIX = ".replay"
@@ -33,6 +34,8 @@ def cast_of(task: BatchedTask, pilots: Mapping[int, str] | None = None) -> Cast:
     if not isinstance(rules, Shown):
         raise SpaceGodError(f"{billing.task} has no scene, so it cannot be drawn or recorded")
     flown = {seat: billing.name(option) for option, crew in task.crews.items() for seat in crew.seats}
+    if isinstance(rules, Casting) and (foes := task.crews.get("opponent")) and isinstance(foes.controller, Dialled):
+        flown |= {seat: f"{flown[seat]} or better" for seat in foes.seats}
     flown |= pilots or {}
     looks = rules.models()
     models = list(dict.fromkeys(looks))

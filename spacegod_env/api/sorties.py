@@ -109,6 +109,9 @@ class Reprise:
 
         crews = {option: found(name) for option, (name, _) in header.crews.items()}
         pilot = crews.pop("pilot", stand_in)
+        # A crew that flies again keeps its names, such as the skill that an adaptive opponent was at.
+        returning = [header.crews[option][1] for option, name in crews.items() if header.crews[option][0] == name]
+        self.pilots = {seat: header.cast.members[seat].pilot for seats in returning for seat in seats}
         self.replay, self.sortie = (
             replay,
             Sortie(crewed(header.cast.task, pilot, header.options | crews, ()), 0, record),

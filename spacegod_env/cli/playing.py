@@ -23,10 +23,19 @@ from spacegod_env.view.choices import CAMERAS, camera_named, checked_size
 if TYPE_CHECKING:
     from spacegod_env.cli.game.theatre import Theatre
 
+LONGEST_NAME = 100
+
+
+def _checked_name(name: str) -> str:
+    if len(name) > LONGEST_NAME or name.encode(errors="replace").decode() != name:
+        raise SpaceGodError(f"--name must be UTF-8 text of at most {LONGEST_NAME} characters")
+    return name
+
+
 Camera = Annotated[str, Option(help=f"{', '.join(CAMERAS)}.")]
 Controls = Annotated[Path | None, Option(help="A TOML file that rebinds the controls.")]
 Export = Annotated[Path | None, Option(help="Open no window, and write an .mp4, a .gif or Tacview's .acmi.")]
-Name = Annotated[str, Option(help="Yours, in replays and ratings.")]
+Name = Annotated[str, Option(help="Yours, in replays and ratings.", callback=_checked_name)]
 Record = Annotated[Path | None, Option(help="A folder in which to keep a replay of each flight.")]
 Size = Annotated[str | None, Option(help="Of the window or the video, such as 1280x720.")]
 
@@ -140,15 +149,19 @@ def replay(
 def _theatre(size: str | None, camera: str, controls: Path | None, video: str) -> "Theatre":
     """`video` is the command to offer where there is no display."""
     from spacegod_env.cli.game.theatre import Theatre
+    from spacegod_env.view import cameras
     from spacegod_env.view.bindings import Bindings
     from spacegod_env.view.displays import NoDisplayError
 
     usual, mode = own_folder() / "controls.toml", camera_named(camera)
+    bindings = Bindings(controls or (usual if usual.exists() else None))
+    if bindings.stranded:
+        complain(f"your controls took the last key from: {', '.join(bindings.stranded)}")
     try:
-        theatre = Theatre(checked_size(size or WINDOW), Bindings(controls or (usual if usual.exists() else None)))
+        theatre = Theatre(checked_size(size or WINDOW), bindings)
     except NoDisplayError as error:
         raise SpaceGodError(f"{error}; this makes a video without one: {video}") from None
-    theatre.viewer.camera.mode = mode
+    theatre.viewer.camera = cameras.Camera(mode)
     return theatre
 
 

@@ -18,8 +18,16 @@ AXES = "left_x", "left_y", "right_x", "right_y", "left_trigger", "right_trigger"
 PAD = "face_", "dpad_", "lshoulder", "rshoulder", "lstick", "rstick", "start", "back", "guide", *AXES
 SPELLINGS = {"esc": "escape", "ctrl": "control", "return": "enter", "left_click": "mouse1", "right_click": "mouse3"}
 SPELLINGS |= {way: f"arrow_{way}" for way in ("up", "down", "left", "right")}
+MODIFIERS = {f"{side}{key}": key for side in "lr" for key in ("shift", "control", "alt")}  # each strikes both
+SPELLINGS |= {f"{side}_{key}": side[0] + key for side in ("left", "right") for key in MODIFIERS.values()}
+SPELLINGS |= {"left_ctrl": "lcontrol", "right_ctrl": "rcontrol", "lctrl": "lcontrol", "rctrl": "rcontrol"}
 LABELS = {"escape": "Esc", "control": "Ctrl", "mouse1": "Click", "mouse3": "Right click", "wheel_up": "Wheel"}
-LABELS |= {"arrow_up": "↑", "arrow_down": "↓", "arrow_left": "←", "arrow_right": "→", "wheel_down": ""}
+LABELS |= {"arrow_up": "↑", "arrow_down": "↓", "arrow_left": "←", "arrow_right": "→"}
+LABELS |= {f"face_{letter}": letter.upper() for letter in "abxy"} | {"lshoulder": "LB", "rshoulder": "RB"}
+LABELS |= {"left_trigger+": "LT", "right_trigger+": "RT", "lstick": "Press L stick", "rstick": "Press R stick"}
+WAYS = {"x-": ("left", "←"), "x+": ("right", "→"), "y+": ("up", "↑"), "y-": ("down", "↓")}
+LABELS |= {f"{side}_{tilt}": side[0].upper() + WAYS[tilt][1] for side in ("left", "right") for tilt in WAYS}
+LABELS |= {f"dpad_{way}": f"D{arrow}" for way, arrow in WAYS.values()}
 
 
 class Mouse(Options):
@@ -33,12 +41,15 @@ class Mouse(Options):
 class Bindings:
     def __init__(self, path: str | PathLike[str] | None = None) -> None:
         defaults, own = read_toml(DEFAULTS, "controls"), {} if path is None else read_toml(path, "controls")
-        groups = {group: _keys_by_command(defaults.pop(group)) for group in Mouse.also_allowed}
+        tables = {group: defaults.pop(group) for group in Mouse.also_allowed}
+        groups = {group: _keys_by_command(group, table, table) for group, table in tables.items()}
         try:
-            changes = {group: _keys_by_command(own.pop(group, {})) for group in groups}
-            self.keys = _rebound(groups, changes)
+            changes = {group: _keys_by_command(group, own.pop(group, {}), groups[group]) for group in groups}
         except SpaceGodError as error:
             raise SpaceGodError(f"controls {path}: {error}") from None
+        self.keys = _rebound(groups, changes)
+        untouched = [command for group in groups for command in groups[group] if command not in changes[group]]
+        self.stranded = [command for command in untouched if not self.label(command)]
         self.mouse = Mouse.parse(defaults | own, f"controls {path}")
 
     def label(self, command: str, pad: bool = False, most: int = 2) -> str:
@@ -48,21 +59,25 @@ class Bindings:
 
 
 def _rebound(groups: dict[str, dict[str, list[str]]], changes: dict[str, dict[str, list[str]]]) -> dict[str, list[str]]:
-    """A key that a user gives to one command is taken from any other that could be given at the same time."""
+    """A key that a user adds to one command is taken from any other that could be given at the same time."""
     keys: dict[str, list[str]] = {}
     for group, commands in groups.items():
-        for command in changes[group].keys() - commands.keys():
-            raise unknown(f"[{group}] command", command, commands)
-        rivals = [table for name, table in changes.items() if "always" in (name, group) or name == group]
-        taken = {key for table in rivals for own in table.values() for key in own}
+        taken: set[str] = set()
+        for rival in groups if group == "always" else ("always", group):
+            taken.update(*({*own} - {*groups[rival][command]} for command, own in changes[rival].items()))
+        taken |= {MODIFIERS.get(key, key) for key in taken}
         keys |= {command: [key for key in own if key not in taken] for command, own in commands.items()}
         keys |= changes[group]
     return keys
 
 
-def _keys_by_command(table: Any) -> dict[str, list[str]]:
+def _keys_by_command(group: str, table: Any, commands: Mapping[str, object]) -> dict[str, list[str]]:
     if not isinstance(table, Mapping):
         raise SpaceGodError(f"each of {', '.join(Mouse.also_allowed)} is a table of commands")
+    for name in table.keys() - commands.keys():
+        if name in Mouse.model_fields:
+            raise SpaceGodError(f"{name} belongs at the top of the file, above [{group}]")
+        raise unknown(f"[{group}] command", name, commands)
     return {command: list(map(_key, keys if isinstance(keys, list) else [keys])) for command, keys in table.items()}
 
 

@@ -79,7 +79,7 @@ class Camera:
     """It follows one seat. The free one circles it, until it is moved away."""
 
     def __init__(self, mode: str = "chase", seat: int = 0) -> None:
-        self.mode, self.seat = mode, seat
+        self.mode, self.seat, self._chosen = mode, seat, mode
         self.axes, self.mount, self.reach = np.eye(3), np.zeros(3), 4.0  # the last two in hull lengths
         self.adrift: np.ndarray | None = None  # where it is, once it has left the ship
         self._seconds, self._eye = -np.inf, np.zeros(3)
@@ -87,8 +87,14 @@ class Camera:
     def follow(self, seat: int) -> None:
         self.seat, self.adrift, self._seconds = seat, None, -np.inf
 
+    def rejoin(self, seat: int) -> None:
+        """Follow a seat in the mode that was last chosen, whatever drag or move has freed it since."""
+        self.mode = self._chosen
+        self.follow(seat)
+
     def next_mode(self) -> None:
-        self.mode, self.adrift = CAMERAS[(CAMERAS.index(self.mode) + 1) % len(CAMERAS)], None
+        self._chosen = CAMERAS[(CAMERAS.index(self.mode) + 1) % len(CAMERAS)]
+        self.rejoin(self.seat)
 
     def look(self, right: float, down: float) -> None:
         self.mode, self.axes = "free", turned(self.axes, right, down)

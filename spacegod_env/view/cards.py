@@ -6,6 +6,7 @@ import numpy as np
 
 from spacegod_env.view import palette
 from spacegod_env.view.canvas import Canvas
+from spacegod_env.view.hud.dogfight import career
 from spacegod_env.view.inputs import Inputs
 from spacegod_env.view.moments import Moment
 from spacegod_env.view.palette import CAUTION, DANGER, DIM, GOOD, INK, PANEL
@@ -33,7 +34,7 @@ FLYING = (
     ("Pips: weapons, shields, engines, even", "power_weapons power_shields power_engines power_even", "power.even"),
     ("Wing: attack, cover, form up, at will", "wing_attack wing_cover wing_form_up wing_at_will", "wing.attack"),
     ("Autopilot: go to, stop, orbit", "autopilot_goto autopilot_stop autopilot_orbit", "autopilot.goto"),
-    ("Hand the ship to its pilot, or take it", "take_over", ""),
+    ("Hand the ship to its pilot", "hand_over", ""),
 )
 WATCHING = (
     ("Follow another ship", "previous_ship next_ship", ""),
@@ -95,9 +96,17 @@ def result(moment: Moment, seat: int) -> tuple[str, list[str], Sequence[float]]:
     living, ours = now.ships.hull > 0, sides == sides[seat]
     title = {1: "Victory", 0: "Draw", -1: "Defeat"}[outcome]
     if len(sides) > 2:
-        return title, [f"{(living & ours).sum()} left against {(living & ~ours).sum()}, after {clock}"], colour
+        lines = [f"{(living & ours).sum()} left against {(living & ~ours).sum()}, after {clock}"]
+        return title, lines + career(moment, seat), colour
     hulls = [f"{moment.cast.members[each].pilot[-24:]} {now.ships.hull[each]:.0%}" for each in (seat, 1 - seat)]
-    return title, [f"After {clock}.  Hull left: {', '.join(hulls)}"], colour
+    return title, [f"After {clock}.  Hull left: {', '.join(hulls)}", *career(moment, seat)], colour
+
+
+def verdict(canvas: Canvas, moment: Moment, seat: int) -> None:
+    """The result's title alone, once there is one."""
+    if moment.now.over:
+        title, _, colour = result(moment, seat)
+        canvas.text(title, canvas.centre[0], 140, 40, colour, "centre")
 
 
 def caption(canvas: Canvas, words: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -16,7 +17,6 @@ from spacegod_env.core.files import drafted
 from spacegod_env.core.frames import Frame
 from spacegod_env.view import cards
 from spacegod_env.view.cameras import Camera
-from spacegod_env.view.canvas import Canvas
 from spacegod_env.view.choices import Size
 from spacegod_env.view.displays import Offscreen
 from spacegod_env.view.moments import Moment
@@ -57,14 +57,12 @@ def export(cast: Cast, frames: Sequence[Frame], path: Path, cut: Cut, progress: 
     """`progress` is told the share that is done."""
     check_export(path)
     first, last, kind = float(frames[0].seconds), float(frames[-1].seconds), path.suffix.lower()
-    if max(cut.start, first) > min(cut.end, last) + 1e-3:
-        raise SpaceGodError(
-            f"nothing lies from {cut.start:g} to {cut.end:g} s; it runs from {first:.1f} to {last:.1f} s"
-        )
+    kept = [frame for frame in frames if cut.start - 1e-3 <= frame.seconds <= cut.end + 1e-3]
+    if not kept:
+        raise SpaceGodError(f"no frame lies between that start and end; it runs from {first:.1f} to {last:.1f} s")
     with drafted(path) as draft:
         if kind == ".acmi":
             with draft.open("w", encoding="utf-8-sig", newline="\n") as file:
-                kept = [frame for frame in frames if cut.start - 1e-3 <= frame.seconds <= cut.end + 1e-3]
                 file.writelines(f"{line}\n" for line in acmi_lines(cast, kept))
             return
         (width, height), rate = cut.size or FILMS[kind][0], FILMS[kind][1]
@@ -90,14 +88,8 @@ def _filmed(
     viewer.camera, viewer.shows_hud = Camera(cut.camera, cut.seat), cut.hud
     for done, seconds in enumerate(times, 1):
         moment = Moment.among(cast, frames, seconds)
-
-        def verdict(canvas: Canvas, moment: Moment = moment) -> None:
-            if cut.hud and moment.now.over:
-                title, _, colour = cards.result(moment, cut.seat)
-                canvas.text(title, canvas.centre[0], 140, 40, colour, "centre")
-
         move_on_from_a_wreck(viewer.camera, moment)
-        viewer.draw(moment, above=verdict)
+        viewer.draw(moment, above=partial(cards.verdict, moment=moment, seat=cut.seat) if cut.hud else lambda _: None)
         yield display.picture()
         progress(done / len(times))
 

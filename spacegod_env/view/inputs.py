@@ -20,7 +20,7 @@ class Inputs:
     def __init__(self, window: Window, bindings: Bindings) -> None:
         self.bindings, self._window = bindings, window
         self._keys, self._pad = set[str](), dict[str, float]()  # those that are down, and how far
-        self._struck = list[str]()
+        self._struck, self._stale = list[str](), set[str]()
         self._held_pointer, self._focused = False, False
         self.pointer: np.ndarray | None = None  # pixels
         self.swing = np.zeros(2)  # rad to the right and downward that the mouse has moved
@@ -39,6 +39,11 @@ class Inputs:
             self._keys.clear()  # their release would go to another window
         self._read_pads(gamepads())
         self._read_mouse()
+        self._stale = (self._stale & {*self._keys, *self._pad}) - {*self._struck}
+
+    def forget_held(self) -> None:
+        """Keys that are down give no command until they are pressed again."""
+        self._stale = {*self._keys, *self._pad}
 
     def hold_pointer(self, held: bool) -> None:
         if held != self._held_pointer:
@@ -47,7 +52,7 @@ class Inputs:
 
     @property
     def stirred(self) -> bool:
-        return bool(self._struck or self._keys or self._pad)
+        return bool(self._struck or {*self._keys, *self._pad} - self._stale)
 
     def struck(self, command: str) -> int:
         """How many times it was given since the last poll."""
@@ -59,14 +64,14 @@ class Inputs:
 
     def keyed(self, command: str) -> float:
         return float(
-            any(
-                key in self._keys or (key in self._struck and key not in self._pad)
-                for key in self.bindings.keys[command]
-            )
+            any(key in self._keys or (key in self._struck and key not in self._pad) for key in self._live(command))
         )
 
     def tilted(self, command: str) -> float:
-        return max((self._pad.get(key, 0.0) for key in self.bindings.keys[command]), default=0.0)
+        return max((self._pad.get(key, 0.0) for key in self._live(command)), default=0.0)
+
+    def _live(self, command: str) -> list[str]:
+        return [key for key in self.bindings.keys[command] if key not in self._stale]
 
     def _strike(self, key: str, fresh: bool) -> None:
         if fresh and key not in self._keys:

@@ -25,7 +25,7 @@ class Clockwork:
         return self._into if self._sortie.frames[-1].over else 0.0
 
     def run(self, seconds: float, stick: Stick | None) -> None:
-        """However slow the pictures are, the stick is read at least once in each physics tick."""
+        """However slow the pictures are, the stick steers afresh in each physics tick, as the controls last stood."""
         sortie = self._sortie
         while seconds > INSTANT and not sortie.frames[-1].over:
             span = min(seconds, TICK, sortie.cast.period - self._into)

@@ -14,6 +14,7 @@ from spacegod_env.cli.game.watching import Watching
 from spacegod_env.view import cards
 from spacegod_env.view.canvas import Canvas
 from spacegod_env.view.hud.parts import DISTANT, Hud
+from spacegod_env.view.moments import Moment
 from spacegod_env.view.palette import CAUTION, DIM, INK
 from spacegod_env.view.spectating import DRAG, choose_view, spectate
 
@@ -38,16 +39,21 @@ class Programme:
 
 def controls(theatre: Theatre, programme: Programme, flies: bool) -> cards.Rows:
     inputs, sortie = theatre.inputs, programme.sortie
-    rows = cards.help_rows(
-        inputs, (*(cards.FLYING if flies else cards.WATCHING), *cards.ALWAYS), sortie.task.seat.action.names
-    )
+    alone = sortie.cast.sides.count(sortie.cast.sides[programme.seat]) == 1
+    actions = [name for name in sortie.task.seat.action.names if not (alone and name.startswith("wing."))]
+    rows = cards.help_rows(inputs, (*(cards.FLYING if flies else cards.WATCHING), *cards.ALWAYS), actions)
     steering = inputs.bindings.mouse.steering.replace("auto", sortie.cast.model_of(programme.seat).steering)
     return [("Mouse", cards.MOUSE[steering]), *rows] if flies and not inputs.uses_pad else rows
+
+
+def _in_play(moment: Moment, seat: int) -> bool:
+    return bool(moment.now.playing[seat] and not moment.now.over)
 
 
 class Flying:
     def __init__(self, theatre: Theatre, programme: Programme) -> None:
         self._theatre, self._programme = theatre, programme
+        self._away = False  # at the replay, which may leave the camera anywhere
         self._begin()
         self.card: Literal["ready", "help", "menu"] | None = None if programme.watches else "ready"
 
@@ -57,13 +63,18 @@ class Flying:
 
     def respond(self, seconds: float) -> Act | None:
         inputs, ended = self._theatre.inputs, self.clockwork.since_the_end > AFTERMATH
+        if self._away:
+            self._away = False
+            self._look_from(self._seat)
         choose_view(self._theatre.viewer, inputs)
         if self.card == "menu" or (ended and self.card is None):
             if inputs.struck("quit"):
                 return self._programme.after
             if inputs.struck("watch"):
+                self._away = True
+                self._theatre.viewer.camera.rejoin(self._seat)
                 return Watching(self._theatre, self._programme.sortie.cast, self._programme.sortie.frames, after=self)
-            if inputs.struck("again"):
+            if inputs.struck(self._again):
                 self._begin()
                 self.card = None
                 return self
@@ -78,6 +89,11 @@ class Flying:
         aim = stick.aim if stick is not None and stick.steering == "aim" else None
         viewer.draw(self.clockwork.moment, aim, self._draw_the_hands, self._draw_the_cards)
 
+    @property
+    def _again(self) -> str:
+        """The key that resumes must never throw away a flight that is still on."""
+        return "again" if self.clockwork.moment.now.over else "restart"
+
     def _begin(self) -> None:
         programme = self._programme
         programme.begin()
@@ -85,11 +101,16 @@ class Flying:
         self.stick = None if programme.watches else self._take(programme.seat)
         self._unaided = not programme.watches
         self._verdict: list[str] | None = None
-        self._theatre.viewer.camera.follow(programme.seat)
+        self._look_from(programme.seat)
+
+    def _look_from(self, seat: int) -> None:
+        camera = self._theatre.viewer.camera
+        camera.rejoin(seat)
+        if self.stick is not None and camera.mode == "free":
+            camera.mode = "chase"
 
     def _take(self, seat: int) -> Stick:
-        camera, self._seat = self._theatre.viewer.camera, seat
-        camera.mode, camera.adrift = camera.mode.replace("free", "chase"), None
+        self._seat = seat
         return Stick(
             self._programme.sortie.task.seat, self.clockwork.moment, seat, self._theatre.inputs.bindings.mouse.steering
         )
@@ -98,7 +119,7 @@ class Flying:
         inputs = self._theatre.inputs
         if inputs.struck("pause"):
             return None if self.card in ("menu", "help") else "menu"
-        if inputs.struck("help"):
+        if inputs.struck("help") or (self.card == "menu" and inputs.struck("controls")):
             return None if self.card == "help" else "help"
         if inputs.struck("start") and self.card is not None:
             return None
@@ -106,10 +127,13 @@ class Flying:
 
     def _fly(self, seconds: float) -> None:
         inputs, camera, moment = self._theatre.inputs, self._theatre.viewer.camera, self.clockwork.moment
-        if inputs.struck("take_over"):
-            self.stick, self._unaided = None if self.stick else self._take(camera.seat), False
-        if self.stick is not None and (moment.now.over or not moment.now.playing[self.stick.index]):
-            self.stick = None
+        if self.stick is None:
+            if inputs.struck("take_over") and _in_play(moment, camera.seat):
+                self.stick, self._unaided = self._take(camera.seat), False
+                self._look_from(self._seat)
+        elif inputs.struck("hand_over") or not _in_play(moment, self._seat):
+            self.stick, self._unaided = None, self._unaided and not _in_play(moment, self._seat)
+            inputs.forget_held()  # or the throttle would move the camera
         if self.stick is None:
             spectate(camera, inputs, moment, seconds)
         else:
@@ -136,23 +160,17 @@ class Flying:
             hud.gauge("LAUNCH", None, INK, stick.weapon.upper())
 
     def _draw_the_cards(self, canvas: Canvas) -> None:
-        key, moment, programme = self._theatre.key, self.clockwork.moment, self._programme
-        menu = [
-            (key("again"), "Again"),
-            (key("watch"), "Watch the replay"),
-            (key("quit"), "Back" if programme.after else "Quit"),
-        ]
+        theatre, moment, programme = self._theatre, self.clockwork.moment, self._programme
+        menu = {self._again: "Start again", "watch": "Watch the replay", "quit": "Back" if programme.after else "Quit"}
         if self.card in ("ready", "help"):
             title, then = ("Ready", "start") if self.card == "ready" else ("Controls", "go on")
-            rows = controls(self._theatre, programme, self.stick is not None)
-            cards.card(canvas, title, [f"Press {key('start')} to {then}"], rows)
+            rows = controls(theatre, programme, self.stick is not None)
+            cards.card(canvas, title, [f"Press {theatre.key('start')} to {then}"], rows)
         elif self.card == "menu":
-            cards.card(canvas, "Paused", [], [(key("pause"), "Resume"), (key("help"), "Controls"), *menu])
+            cards.card(canvas, "Paused", [], theatre.menu({"pause": "Resume", "controls": "Controls"} | menu))
         elif self.clockwork.since_the_end > AFTERMATH:
             title, lines, colour = cards.result(moment, self._seat)
-            cards.card(canvas, title, lines + (self._verdict or []), menu, colour)
-        elif self.stick is None and not moment.now.over and self._theatre.viewer.shows_hud:
-            cards.caption(
-                canvas,
-                f"{key('take_over')}: take this ship    {key('next_ship')}: follow the next    {key('help')}: help",
-            )
+            cards.card(canvas, title, lines + (self._verdict or []), theatre.menu(menu), colour)
+        elif self.stick is None and not moment.now.over and theatre.viewer.shows_hud:
+            hints = {"take_over": "take this ship", "next_ship": "follow the next", "help": "help", "pause": "menu"}
+            cards.caption(canvas, theatre.hints(hints))

@@ -31,7 +31,7 @@ def fight(theatre: Theatre, sortie: Sortie, player: str | None, ratings: Ratings
     def settle(outcome: float) -> str:
         assert ratings is not None
         standing = ratings.settle(outcome, skill)
-        return f"Your rating is {standing.rating:.2f} after {standing.fights}. Next: learned:{standing.opponent:g}"
+        return f"Your rating after fight {standing.fights}: {standing.rating:.2f}. Next: learned:{standing.opponent:g}"
 
     programme = Programme(sortie, begin, watches=player is None, settle=None if ratings is None else settle)
 
@@ -60,8 +60,8 @@ def screening(theatre: Theatre, replay: Replay, player: str, stand_in: str, reco
             programme.warm_up()
             return partial(Flying, theatre, programme)
 
-        sortie.name_pilots({seat: player})
-        return Waiting(theatre, prepare)
+        sortie.name_pilots(reprise.pilots | {seat: player})
+        return Waiting(theatre, prepare, after=back)
 
     watching = Watching(theatre, replay.cast, replay.frames, take_over)
     return watching

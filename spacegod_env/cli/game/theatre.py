@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
@@ -55,25 +55,36 @@ class Theatre:
     def key(self, command: str) -> str:
         return self.inputs.bindings.label(command, self.inputs.uses_pad, most=1)
 
+    def menu(self, choices: Mapping[str, str]) -> cards.Rows:
+        """From what each command does, for those that have a key."""
+        return [(self.key(command), words) for command, words in choices.items() if self.key(command)]
+
+    def hints(self, choices: Mapping[str, str]) -> str:
+        return "    ".join(map(": ".join, self.menu(choices)))
+
 
 class Waiting:
     """While the simulation compiles, in a thread of its own so that the window still answers."""
 
     moving = False
 
-    def __init__(self, theatre: Theatre, work: Callable[[], Callable[[], Act]], rows: cards.Rows = ()) -> None:
+    def __init__(
+        self, theatre: Theatre, work: Callable[[], Callable[[], Act]], rows: cards.Rows = (), after: Act | None = None
+    ) -> None:
         """`work` returns what makes the next act. `rows` are the controls, to be read meanwhile."""
         self._theatre, self._rows, self._work = theatre, rows, theatre.workshop.submit(work)
+        self._after = after
 
     def respond(self, seconds: float) -> Act | None:
         if not self._work.done():
-            return None if self._theatre.inputs.struck("quit") else self
+            return self._after if self._theatre.inputs.struck("pause") else self
         # Tracing leaves a million objects that live on, and a pass over them all would drop several pictures.
         gc.freeze()
         return self._work.result()()
 
     def draw(self) -> None:
         lines = ["This takes some seconds, and fewer the next time."]
+        lines.append(self._theatre.hints({"pause": "go back" if self._after else "quit"}))
         self._theatre.viewer.draw(
             None, above=lambda canvas: cards.card(canvas, "Compiling the simulation", lines, self._rows)
         )

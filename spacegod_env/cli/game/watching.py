@@ -56,7 +56,7 @@ class Watching:
         choose_view(viewer, inputs)
         if inputs.struck("pause"):
             self._card = None if self._card else "menu"
-        elif inputs.struck("help"):
+        elif inputs.struck("help") or (self._card == "menu" and inputs.struck("controls")):
             self._card = None if self._card == "help" else "help"
         elif self._card == "menu" and inputs.struck("quit"):
             return self._after
@@ -95,7 +95,7 @@ class Watching:
         last = self.moment.past[-1]
         try:
             if self._take_over is None:
-                raise SpaceGodError("play with --record, and open the file with spacegod replay")
+                raise SpaceGodError("that takes a flight kept by --record, and opened with spacegod replay")
             if last.over or not last.playing[seat]:
                 raise SpaceGodError("this ship is out of play; go back, or follow another")
             self.playing = False
@@ -105,19 +105,17 @@ class Watching:
             return self
 
     def _draw_the_cards(self, canvas: Canvas) -> None:
-        theatre, key, moment = self._theatre, self._theatre.key, self.moment
+        theatre, moment = self._theatre, self.moment
         if theatre.viewer.shows_hud:
             pace = f"\u00d7{self.speed:g}" if self.playing else "paused"
             cut_short = "" if self._frames[-1].over else "    cut short"
             end = self._frames[-1].seconds
             words = f"{min(self.seconds, end):.1f} of {end:.1f} s    {pace}{cut_short}"
             cards.timeline(canvas, self._share(self.seconds), words, self._deaths)
-            cards.caption(
-                canvas, self.notice or f"{key('play')}: play    {key('next_ship')}: next ship    {key('help')}: help"
-            )
-            if moment.now.over:
-                title, _, colour = cards.result(moment, theatre.viewer.camera.seat)
-                canvas.text(title, canvas.centre[0], 140, 40, colour, "centre")
+            hints = {"play": "pause" if self.playing else "play", "next_ship": "next ship"}
+            hints |= {"take_over": "take over"} if self._take_over else {}
+            cards.caption(canvas, self.notice or theatre.hints(hints | {"help": "help", "pause": "menu"}))
+            cards.verdict(canvas, moment, theatre.viewer.camera.seat)
         if self._card == "help":
             cards.card(
                 canvas,
@@ -126,6 +124,5 @@ class Watching:
                 cards.help_rows(theatre.inputs, (*cards.REPLAYING, *cards.WATCHING, *cards.ALWAYS)),
             )
         elif self._card == "menu":
-            cards.card(
-                canvas, "Paused", [], [(key("pause"), "Resume"), (key("quit"), "Back" if self._after else "Quit")]
-            )
+            menu = {"pause": "Resume", "controls": "Controls", "quit": "Back" if self._after else "Quit"}
+            cards.card(canvas, "Paused", [], theatre.menu(menu))

@@ -5,6 +5,7 @@ import numpy as np
 from spacegod_env.view import palette
 from spacegod_env.view.effects import HOMING
 from spacegod_env.view.hud.parts import CORNERS, DIAMOND, MARGIN, Hud, metres
+from spacegod_env.view.moments import Moment
 from spacegod_env.view.palette import CAUTION, DANGER, DIM, GOOD, INK, SHIELD
 
 RADAR_REACH = 4000.0  # m
@@ -18,6 +19,8 @@ def draw(hud: Hud) -> None:
     living, ours = ships.hull > 0, sides == sides[hud.seat]
     hud.canopy()
     hud.title(f"{(living & ours).sum()} against {(living & ~ours).sum()}" if len(sides) > 2 else "")
+    for line in career(hud.moment, hud.seat):
+        hud.canvas.text(line, MARGIN, MARGIN + 34, 13, DIM)
     hud.others()
     if not living[hud.seat] or hud.moment.now.over:
         return
@@ -32,6 +35,12 @@ def draw(hud: Hud) -> None:
     _stores(hud)
     _warnings(hud)
     _radar(hud, living, target)
+
+
+def career(moment: Moment, seat: int) -> list[str]:
+    """A line for the hunted pilot, and none for anyone else."""
+    hunted = moment.has("reputation.rating") and moment.cast.sides[seat] == 0
+    return [f"Combat rating {moment.reading(seat, 'reputation.rating'):.2f}"] * hunted
 
 
 def _sights(hud: Hud, target: int) -> None:
