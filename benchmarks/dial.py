@@ -1,7 +1,6 @@
 """Measure a learned dial, print the figures of docs/learned-pilot.md, and draw its rating against skill."""
 
 import argparse
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ from spacegod_training import charts
 from spacegod_training.evaluation import evaluate
 from spacegod_training.flying import LABELS
 from spacegod_training.pictures import rendered
-from spacegod_training.ratings import ELO
 from spacegod_training.tournament import tournament
 
 SKILLS = np.linspace(0, 1, 11).round(1)
@@ -38,19 +36,14 @@ def ladder(dial: str, picture: Path | None) -> None:
         picture.write_bytes(rendered(charts.dials(result), "png"))
 
 
-def steps(dial: str, name: str, task: str = "duel", **options: object) -> None:
-    """Each tenth against the one below, which alone would give these ratings."""
-    pairs = pairwise(f"{dial}:{skill:g}" for skill in SKILLS)
-    scores = np.array([evaluate(task, upper, lower, DUELS, options=options).score for lower, upper in pairs])
-    row(name, f"{scores.min():.2f}", f"{scores.max():.2f}", f"{ELO * np.log(scores / (1 - scores)).sum():,.0f}")
-
-
 def hulls(dial: str, picture: Path | None) -> None:
-    figures = craft("fighter").figures
-    row("speed, turn", "least step", "greatest", "Elo in all")
+    figures, names = craft("fighter").figures, [f"{dial}:{skill:g}" for skill in SKILLS]
+    row("speed, turn", *(f"{skill:g}" for skill in SKILLS), "least step")
     for speed, turn in UNSEEN:
         params = {"top_speed": speed * figures["top_speed"], "turn_rate": turn * figures["turn_rate"]}
-        steps(dial, f"{speed:g}x, {turn:g}x", params=params)
+        result = tournament("duel", names, DUELS, options={"params": params}, yardsticks=False)
+        ratings = np.array([standing.rating for standing in result.standings])
+        row(f"{speed:g}, {turn:g}", *(f"{each:,.0f}" for each in ratings - ratings[0]), f"{np.diff(ratings).min():.0f}")
 
 
 def against(first: str, second: str, task: str = "duel", **options: object) -> None:

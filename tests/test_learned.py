@@ -29,7 +29,6 @@ from spacegod_training.tournament import tournament
 ROOT = Path(__file__).parents[1]
 STORED = ROOT / "tests" / "shipped_actions.json"
 DUELS = 960
-TOO_FAST = pytest.mark.xfail(reason="at twice the speed, half of the dial gains too little", strict=True)
 
 
 def score(first, second, **options):
@@ -82,10 +81,9 @@ def test_every_tenth_of_skill_beats_the_one_below_with_few_draws(lower, upper):
     assert result.draws < 0.2 * DUELS
 
 
-@pytest.mark.parametrize(
-    ("speed", "turn"), [(0.5, 0.5), (0.5, 2), *(pytest.param(2, turn, marks=TOO_FAST) for turn in (0.5, 2))]
-)
-def test_skill_still_tells_in_a_hull_beyond_those_that_it_trained_on(speed, turn):
+@pytest.mark.parametrize("speed", [0.5, 2])
+@pytest.mark.parametrize("turn", [0.5, 2])
+def test_skill_still_tells_in_a_hull_of_half_or_twice_the_speed_and_turn_rate(speed, turn):
     params = {"top_speed": 420 * speed, "turn_rate": 2.9 * turn}
 
     for lower, upper in pairwise([0, 0.5, 1]):
