@@ -18,6 +18,7 @@ from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Vec3, lerp
 from spacegod_env.dogfight.contacts import Blip
+from spacegod_env.dogfight.craft import CRAFT, craft
 from spacegod_env.dogfight.doctrine import teamwork
 from spacegod_env.dogfight.doctrine.arms import pressed, shift_toward
 from spacegod_env.dogfight.doctrine.flying import SWING_WIDE, aim_point, has_a_shot, helm_for, off_for_slip, way_back
@@ -28,6 +29,7 @@ from spacegod_env.dogfight.doctrine.view import View
 from spacegod_env.dogfight.flares import FlareButton
 from spacegod_env.dogfight.guns import Trigger
 from spacegod_env.dogfight.missiles import Launch
+from spacegod_env.dogfight.power import output
 from spacegod_env.dogfight.targets import Selector
 from spacegod_env.flight.instruments import PILOT
 
@@ -35,6 +37,7 @@ T = TypeVar("T")
 
 SECONDS = PILOT.period
 EARLY = 0.003  # s off each wait, so that none ends right on a decision, where two runtimes could round it apart
+FAMILIAR = max(craft(name).figures["top_speed"] for name in CRAFT)  # m/s
 
 
 @pytree
@@ -53,7 +56,8 @@ def carry_out(mind: Mind, view: View, intent: Array, skill: Array, tremor: Array
     habits, decisions = habits_at(skill), jnp.concatenate([intent[None], mind.pending])
     mind = replace(mind, wander=wandered(mind.wander, (tremor - 0.5) * 12**0.5))
     plan = fenced(react)(decisions, mind, view, habits, SLOWEST_REACTION * (1 - skill))
-    course, tracking, duties, calls = plan.course, plan.tracking > 0.5, mind.duties, dict[str, object]()
+    course, tracking = hold_back(plan.course, view, skill), plan.tracking > 0.5
+    duties, calls = mind.duties, dict[str, object]()
     if duties is not None:
         duties, (in_formation, station), calls = serve_the_wing(duties, view, habits, plan.intent.switch, skill)
         course, tracking = select(in_formation, station, course), tracking & ~in_formation
@@ -101,6 +105,13 @@ def lay_out(intent: Intent, aim: Vec3, side: Vec3, mind: Mind, view: View, habit
         pips=_pick(intent.power, [tuple(zero + count for count in pips) for pips in PIPS]),
         intent=intent,
     )
+
+
+def hold_back(course: Course, view: View, skill: Array) -> Course:
+    """A beginner flies a hot ship no faster than the roster's fastest, because flat out it could hit nothing."""
+    unpowered = view.flight.top_speed / output(view.power.engines, craft("fighter").figures)
+    share = lerp(FAMILIAR / jnp.maximum(unpowered, FAMILIAR), 1.0, skill**4)
+    return replace(course, throttle=course.throttle * share, slide=course.slide * share)
 
 
 def guard(course: Course, view: View, in_a_wing: bool) -> Course:
