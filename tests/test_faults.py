@@ -191,7 +191,7 @@ def test_one_environment_stays_on_the_first_cpu_whatever_the_default_device(task
         env.reset(seed=0)
         env.step(env.action_space.sample())
 
-    assert {device for leaf in jax.tree.leaves(env._runner._state) for device in leaf.devices()} == {first}
+    assert {device for leaf in jax.tree.leaves(env._runner.state) for device in leaf.devices()} == {first}
 
 
 def test_a_forked_worker_works_or_fails_at_once_with_the_remedy(task):

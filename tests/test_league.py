@@ -106,7 +106,7 @@ def test_the_shipped_recipe_deals_every_class_skill_and_a_range_of_hulls_but_nev
         "heavy_fighter",
         "bomber",
     }
-    assert 0.5 * 420 < speed.min() < 0.7 * 420 < 1.5 * 420 < speed.max() < 2 * 420
+    assert 0.4 * 420 < speed.min() < 0.5 * 420 < 2 * 420 < speed.max() < 2.3 * 420
     assert np.histogram(skill, 10, (0, 1))[0].min() > 10
     assert not {"scripted:1:missile-heavy", "scripted:1:any"} & set(trainer.recipe.scenario["opponent"])
     assert [np.unique(exploiters.params[name]).tolist() for name in ("top_speed", SKILL)] == [[420], [1]]

@@ -56,7 +56,8 @@ def decisions(path: Path, seat: Seat) -> tuple[np.ndarray, np.ndarray]:
     actions = np.reshape(replay.actions, (len(readings), len(held), len(header.actions))).astype(np.float32)
     flown = np.array([frame.playing[held] for frame in replay.frames])[:-1] & ~np.isnan(actions).any(axis=-1)
     # While an autopilot that the seat lacks has the ship, the levers lie still and say nothing of how to fly.
-    for verb in {name for name in header.actions if name.startswith("autopilot.")} - {*seat.action.names}:
+    verbs = {name for name in header.actions if name.startswith("autopilot.") and name in header.cast.readings}
+    for verb in verbs - {*seat.action.names}:
         flown &= actions[..., header.actions.index(verb)] <= 0
         flown &= readings[..., header.cast.readings.index(verb)] <= 0
     scales = np.array([field.scale for field in seat.observation.fields], np.float32)

@@ -55,7 +55,7 @@ def carry_out(mind: Mind, view: View, intent: Array, skill: Array, tremor: Array
     """The seat's action for the settings of INTENTS. `tremor` is two draws from 0 to 1."""
     habits, decisions = habits_at(skill), jnp.concatenate([intent[None], mind.pending])
     mind = replace(mind, wander=wandered(mind.wander, (tremor - 0.5) * 12**0.5))
-    plan = fenced(react)(decisions, mind, view, habits, SLOWEST_REACTION * (1 - skill))
+    plan = fenced(react)(decisions, mind, view, habits, skill)
     course, tracking = hold_back(plan.course, view, skill), plan.tracking > 0.5
     duties, calls = mind.duties, dict[str, object]()
     if duties is not None:
@@ -77,24 +77,27 @@ def carry_out(mind: Mind, view: View, intent: Array, skill: Array, tremor: Array
     return jnp.stack(seat.action.write(orders | calls)), mind
 
 
-def react(decisions: Array, mind: Mind, view: View, habits: Habits, delay: Array) -> Plan:
-    """The plan of `delay` decisions ago, which falls between two of them."""
+def react(decisions: Array, mind: Mind, view: View, habits: Habits, skill: Array) -> Plan:
+    """The plan of a moment ago, which falls between two decisions."""
+    delay = SLOWEST_REACTION * (1 - skill)
     aim = fenced(aim_point)(mind.routine, (mind.wander[0], mind.wander[1]), view, habits, SECONDS)
     side, whole = fenced(open_side)(view), jnp.floor(delay)
     newer, older = (
-        lay_out(INTENTS.read("intent", Intent, _pick(age, list(decisions))), aim, side, mind, view, habits)
+        lay_out(INTENTS.read("intent", Intent, _pick(age, list(decisions))), aim, side, mind, view, habits, skill)
         for age in (whole, whole + 1)
     )
     plan: Plan = jax.tree.map(lambda new, old: lerp(new, old, delay - whole), newer, older)
     return plan
 
 
-def lay_out(intent: Intent, aim: Vec3, side: Vec3, mind: Mind, view: View, habits: Habits) -> Plan:
+def lay_out(intent: Intent, aim: Vec3, side: Vec3, mind: Mind, view: View, habits: Habits, skill: Array) -> Plan:
     target, zero = view.target, jnp.zeros_like(side.x)
     ahead = target.distance / view.gun.round_speed + SECONDS
     aim += mind.routine.push * (intent.anticipation * habits.lead * 0.5 * ahead**2 / (target.distance + 1.0))
     out = Vec3(zero + 1, 0.3 * side.y, 0.3 * side.z).across(target.direction).unit()
-    noses = aim, target.direction, aim + out * SWING_WIDE, out - target.direction * 0.1, out - target.direction
+    # A slow hand lets a break overshoot: pulling it back, just before turning away, would be a twitch.
+    across = out - target.direction * jnp.maximum(0.1, -target.direction.x * (1 - skill))
+    noses = aim, target.direction, aim + out * SWING_WIDE, across, out - target.direction
     slide = (side * intent.slide + Vec3(zero, -side.z, side.y) * intent.sidle).at_most(1.0)
     return Plan(
         course=Course(
