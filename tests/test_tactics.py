@@ -167,21 +167,22 @@ def test_from_skill_04_missiles_are_held_for_a_low_shield():
 
 
 def test_an_ace_baits_a_flare_with_one_missile_and_fires_the_rest_once_it_has_died():
-    def launches(skill):
+    def launches(skill, target):
         """Missiles a fight: before any flare, into one, and just after one."""
-        wary = overruled("scripted:0.8", fire=-1, missile_fire=-1)
-        step, settings, _ = episodes(duel(128, opponent=wary, params=HARMLESS), f"scripted:{skill}", 300)
+        step, settings, _ = episodes(duel(128, opponent=target, params=HARMLESS), f"scripted:{skill}", 300)
         fired, decoy = pressed(settings[1:, :, 0], "missile.fire"), read(step.observation[:-1, :, 0], "lock.decoy") > 0
         before_any_flare = ~np.maximum.accumulate(decoy)
         dead_flare = ~decoy & np.any([np.roll(decoy, back, 0) for back in range(1, 51)], axis=0) & ~before_any_flare
         return [(fired & when).sum(axis=0).mean() for when in (before_any_flare, decoy, dead_flare)]
 
-    bait, wasted, in_the_gap = launches(1)
+    bait, wasted, in_the_gap = launches(1, overruled("scripted:0.8", fire=-1, missile_fire=-1))
+    rookie, ace = (launches(skill, armed_stunt(1, flare_throw=1))[1] for skill in (0, 1))
 
     assert bait == pytest.approx(1, abs=0.05)
     assert wasted == 0
     assert in_the_gap > 1.5
-    assert launches(0)[1] > 0.4
+    assert rookie > 1
+    assert ace == 0
 
 
 def test_a_rookie_wastes_flares_on_a_mere_lock_and_an_ace_waits_for_a_missile():

@@ -11,7 +11,7 @@ from rigs import python
 from spacegod_env import SpaceGodError
 from spacegod_training.drills import Sight
 from spacegod_training.evaluation import evaluate, interval
-from spacegod_training.ppo import Lesson, advantages, loss
+from spacegod_training.ppo import Lesson, Schedule, advantages, loss
 from spacegod_training.recipe import Recipe
 from spacegod_training.runs import Run, latest_folder, unused_folder
 from spacegod_training.school import Trainer
@@ -55,7 +55,7 @@ def test_a_dead_seat_teaches_nothing():
         noise = np.where(playing, np.float32([[1, 2], [3, -4]]), np.float32(of_the_dead))
         sight = Sight(np.stack([noise] * 2, -1), np.ones((2, 4)), None, None)
         lesson = Lesson(playing, sight, noise[..., None], -noise, noise, noise)
-        return ravel_pytree(jax.grad(loss, has_aux=True)(policy, lesson, 0.0, recipe)[0])[0]
+        return ravel_pytree(jax.grad(loss, has_aux=True)(policy, lesson, Schedule.at(0, recipe, False), recipe)[0])[0]
 
     assert gradient(0).any()
     assert np.array_equal(gradient(0), gradient(7))

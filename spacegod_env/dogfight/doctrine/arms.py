@@ -23,7 +23,7 @@ LOW_SHIELD = 0.3
 DESPERATE = 0.5  # share of hull below which it holds nothing back
 FLARE_GAP = 5.0  # s after a flare dies in which a missile arrives before the next can be thrown
 LOCK_TIME, COMING_ROUND = 1.5, 1.0  # s that it allows for a lock, and for getting its nose on first
-LOCK_ROOM = 1200.0  # m
+LOCK_ROOM, OPENING = 1200.0, 20.0  # m that it opens for a lock, so long as the range grows by these m/s
 PURSUED = 0.45  # s of being chased after which the pips go to the engines
 
 ATTACKING, CHASING, RUNNING, MENDING, EVEN = (4, 0, 2), (2, 0, 4), (0, 2, 4), (0, 4, 2), (2, 2, 2)
@@ -41,9 +41,13 @@ def unfired() -> Arms:
 
 
 def room_for_a_lock(arms: Arms, view: View, habits: Habits) -> Habits:
-    """A run from 700 m is over before a lock builds, so a pilot that has drawn a flare opens further."""
+    """A run from 700 m is over before a lock builds, so a pilot that has drawn a flare opens further.
+
+    It turns in as soon as the range stops opening: to run on from a chaser would waste the gap.
+    """
     waiting = habits.baits & (view.missile.left > 0) & (arms.since_decoy < FLARE_GAP - LOCK_TIME)
-    return replace(habits, reopen=jnp.maximum(habits.reopen, jnp.where(waiting, LOCK_ROOM, 0.0)))
+    room = jnp.where(waiting & (view.closing < -OPENING), LOCK_ROOM, 0.0)
+    return replace(habits, reopen=jnp.maximum(habits.reopen, room))
 
 
 def work_the_arms(
