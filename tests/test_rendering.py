@@ -19,7 +19,7 @@ import spacegod_env
 import toy
 from spacegod_env import SpaceGodError
 from spacegod_env.core.cast import Cast, Member
-from spacegod_env.core.frames import Frame, Ships, Shots
+from spacegod_env.core.frames import Frame, Landmark, Ships, Shots
 from spacegod_env.flight.models import model_of
 from spacegod_env.flight.roster import HULLS, ship_class
 from spacegod_env.view.cameras import Camera, turned
@@ -135,6 +135,24 @@ def test_every_camera_has_the_other_ship_in_view(viewer, camera):
     there, gone = (picture(viewer, cast, frame_of([(0, 0, 0), (x, 25, 0)]), camera=camera) for x in (100, -900))
 
     assert changed(there, gone).sum() > 20
+
+
+@pytest.mark.parametrize("kind", ["station", "world"])
+def test_a_ball_hides_other_ships_but_never_the_one_that_is_followed(viewer, kind):
+    cast = cast_of("fighter", "fighter").model_copy(update={"task": kind})
+
+    def seen(ball, radius, other=200, hull=1.0):
+        landmark = Landmark(np.array([ball] * 2, float), np.eye(3)[[0, 0]], np.full(2, radius))
+        frame = replace(frame_of([(0, 0, 0), (other, 0, 0)], hull=hull), landmarks={kind: landmark})
+        return picture(viewer, cast, frame, camera="chase")
+
+    backdrop, astern, ahead = (0, 0, 9e4), (-18, 0, -5), (100, 0, 0)
+    own = changed(seen(backdrop, 1), seen(backdrop, 1, hull=[0, 1]))
+
+    assert own.sum() > 300
+    assert np.abs(seen(astern, 9) - seen(backdrop, 1))[own].mean() < 30
+    assert changed(seen(backdrop, 1), seen(backdrop, 1, other=-900)).any()
+    assert not changed(seen(ahead, 40), seen(ahead, 40, other=-900)).any()
 
 
 @given(st.floats(0.01, 0.99))

@@ -36,6 +36,12 @@ class Eye:
         """Pixels for each unit of tangent."""
         return self.size[1] / 2 / tan(FIELD / 2)
 
+    def loses(self, point: np.ndarray, centre: np.ndarray, radius: float) -> bool:
+        """Whether a ball stands between it and a point."""
+        sight, ball = point - self.position, centre - self.position
+        along = np.clip(ball @ unit(sight), 0.0, np.linalg.norm(sight))
+        return bool(np.linalg.norm(ball - along * unit(sight)) < radius)
+
     def discs(self, centres: np.ndarray, radii: np.ndarray, colours: np.ndarray, least: float = 2.5) -> np.ndarray:
         """Vertices of `glows` that face it, at least `least` pixels in radius."""
         offsets = centres - self.position

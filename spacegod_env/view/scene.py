@@ -7,7 +7,7 @@ from panda3d import core as p3d
 
 from spacegod_env.core.cast import Cast
 from spacegod_env.view import palette
-from spacegod_env.view.cameras import FIELD, HAIR, Eye, facing
+from spacegod_env.view.cameras import BALLS, FIELD, HAIR, Eye, facing
 from spacegod_env.view.effects import Effects
 from spacegod_env.view.hulls import build_hull
 from spacegod_env.view.landmarks import SOLIDS, WIRES
@@ -16,6 +16,7 @@ from spacegod_env.view.moments import Moment
 from spacegod_env.view.sky import SUN, build_sky, dust
 
 NEAR, FAR = 0.25, 4000.0  # in lengths of the hull that is followed
+GHOST = 0.15  # the opacity of a station or a world that would hide that hull
 
 
 class Scene:
@@ -74,7 +75,12 @@ class Scene:
             elif kind in SOLIDS:
                 if kind not in self._landmarks:
                     self._landmarks[kind] = SOLIDS[kind](self._root)
-                self._landmarks[kind].set_mat(_placing(axes, centre - eye.position))
+                solid = self._landmarks[kind]
+                solid.set_mat(_placing(axes, centre - eye.position))
+                ghost = kind in BALLS and eye.loses(moment.now.ships.position[seat], centre, radius)
+                solid.set_transparency(ghost)
+                solid.set_depth_write(not ghost)
+                solid.set_alpha_scale(GHOST if ghost else 1.0)
         return wires
 
 
