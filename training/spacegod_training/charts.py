@@ -48,7 +48,7 @@ def dials(result: Tournament) -> Figure | None:
         drawn = axes.errorbar(skills, rated, yerr=_reach(list(own.values())), fmt="o", label=_short(f"{dial}:S"))
         axes.plot(skills, np.polyval(np.polyfit(skills, rated, 1), skills), color=drawn[0].get_color(), lw=1, alpha=0.5)
     axes.set(xlabel="skill, with the best straight line", ylabel="Elo")
-    for label in axes.legend(frameon=False).get_texts():
+    for label in axes.legend(loc="upper left", frameon=False).get_texts():
         label.set_parse_math(False)
     tidy(axes)
     return figure
