@@ -11,7 +11,7 @@ test: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist loadgroup $(ARGS)
 
 bench: .venv/dev.installed .venv-peers/installed
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
+from itertools import islice
+from math import ceil
 from pathlib import Path
 
 import jax
@@ -21,6 +23,7 @@ from spacegod_env.dogfight.doctrine.flying import steer
 from spacegod_env.dogfight.doctrine.view import View
 
 KEY = jax.random.key(0)
+STRETCH = 50
 gunfight = partial(spacegod_env.make, "duel", weapons="guns")
 SEAT, ARMED = gunfight().seat, spacegod_env.make("duel").seat
 EAST, WEST = (1, 0, 0, 0), (0, 0, 0, 1)  # noses along +x and -x
@@ -94,19 +97,32 @@ def hold(task, state, steps, *controls):
 
 def episodes(task, choice, steps, key=KEY):
     """One episode in each environment, with a controller in the caller's seats. Leaves are (steps, ...)."""
-    return jax.device_get(_episodes(task, Crew(find_controller(choice, task.rules), task.seat, task.seats), steps, key))
+    parts = islice(stretches(task, choice, key), ceil(steps / STRETCH))
+    return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:steps], *parts)
 
 
-@partial(jax.jit, static_argnums=2)
-def _episodes(task, crew, steps, key):
+def stretches(task, choice, key=KEY):
+    """The same without end, STRETCH steps at a time, so that runs of every length share one program."""
+    crew = Crew(find_controller(choice, task.rules), task.seat, task.seats)
+    state, step = task.reset(key)
+    carry = state, step.observation, _start(crew, state.dice)
+    while True:
+        carry, history = _stretch(task, crew, carry)
+        yield jax.device_get(history)
+
+
+_start = jax.jit(Crew.start)
+
+
+@jax.jit
+def _stretch(task, crew, carry):
     def decide(carry, _):
         state, observation, memory = carry
         settings, memory = crew.act(memory, observation.T)
         state, step = task.advance(state, task.as_actions(settings.T))
         return (state, step.observation, memory), (step, settings.T, memory)
 
-    state, step = task.reset(key)
-    return jax.lax.scan(decide, (state, step.observation, crew.start(state.dice)), length=steps)[1]
+    return jax.lax.scan(decide, carry, length=STRETCH)
 
 
 @pytree

@@ -37,6 +37,7 @@ def test_list_names_the_tasks_controllers_and_recipes(spacegod):
     assert "evaluate" in spacegod()[1]
 
 
+@pytest.mark.compiler("some")
 def test_evaluate_prints_one_object_and_keeps_progress_off_standard_output(spacegod):
     status, out, err = spacegod("evaluate", "duel", "scripted:1", "scripted:0", "--episodes", "1920", "--json")
     report = json.loads(out)
@@ -49,6 +50,7 @@ def test_evaluate_prints_one_object_and_keeps_progress_off_standard_output(space
     assert "100%" in err
 
 
+@pytest.mark.compiler("default")
 def test_the_demo_trains_a_pilot_that_beats_the_rookie_and_draws_it(spacegod):
     report = json.loads(spacegod("demo", "--json")[1])
 

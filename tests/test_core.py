@@ -113,6 +113,7 @@ def test_a_failed_write_leaves_the_last_file_whole(tmp_path, monkeypatch):
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"file": b"good"}
 
 
+@pytest.mark.compiler("default")
 @pytest.mark.parametrize(
     "rule",
     [

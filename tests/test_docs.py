@@ -26,11 +26,13 @@ def blocks(language):
     ]
 
 
+@pytest.mark.compiler("default")
 @pytest.mark.parametrize("code", blocks("python"))
 def test_a_python_example_runs(code):
     exec(code, {"__name__": __name__})
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("script", [block for block in blocks("sh") if "\nspacegod " in "\n" + block.values[0]])
 def test_a_command_line_example_runs(script, tmp_path):
     for program, command, *arguments in (shlex.split(line, comments=True) for line in script.splitlines()):
@@ -46,6 +48,7 @@ def test_a_recipe_example_is_accepted(text):
     assert Trainer(Recipe.parse(tomllib.loads(text), "the docs")).rooms[0].drill.task.crews
 
 
+@pytest.mark.compiler("default")
 def test_the_sb3_example_runs(capsys):
     code = (ROOT / "examples" / "sb3_ppo.py").read_text()
     assert "learn(3_000_000)" in code

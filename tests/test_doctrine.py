@@ -217,6 +217,7 @@ def test_the_script_keeps_inside_the_arena():
         assert field(seen, "arena.margin").min() > 0
 
 
+@pytest.mark.compiler("some")
 def test_the_smallest_arena_does_not_beat_the_ace():
     assert score("scripted:1", "idle", params={"arena_radius": 1000, "start_far": 1600}).losses == 0
 
@@ -227,6 +228,7 @@ def test_skill_changes_no_figure_of_the_ship():
     assert [name for name in rookie if not np.array_equal(rookie[name], ace[name])] == ["opponent_skill"]
 
 
+@pytest.mark.compiler("some")
 def test_the_score_against_the_rookie_rises_with_skill_to_over_08():
     scores = [score(f"scripted:{skill}", "scripted:0").score for skill in (0, 0.2, 0.4, 0.6, 1)]
 
@@ -234,15 +236,18 @@ def test_the_score_against_the_rookie_rises_with_skill_to_over_08():
     assert scores[-1] >= 0.8
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("tenths", range(1, 11))
 def test_every_tenth_of_skill_beats_the_one_below(tenths):
     assert score(f"scripted:{tenths / 10}", f"scripted:{(tenths - 1) / 10}").score_ci95[0] > 0.5
 
 
+@pytest.mark.compiler("some")
 def test_the_rookie_kills_an_idle_target():
     assert score("scripted:0", "idle").wins >= 0.9 * 1920
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("skill", [0, 0.5, 1])
 def test_a_mirror_match_on_unswapped_starts_is_even(skill):
     task = gunfight(1024, opponent=f"scripted:{skill}")
@@ -263,6 +268,7 @@ def test_the_reference_pilot_reacts_after_a_quarter_of_a_second():
     assert throttle == [0, 0, -0.5, -1, -1]
 
 
+@pytest.mark.compiler("some")
 def test_against_the_reference_pilot_a_rookie_dies_in_seconds_and_an_ace_is_a_real_fight():
     rookie, ace = score("reference", "scripted:0"), score("reference", "scripted:1")
 
@@ -285,6 +291,7 @@ class Creature:
         return decide(memory, SEAT.observation.read_all(View, observation), self.habits, SEAT)
 
 
+@pytest.mark.compiler("some")
 def test_dodging_alone_does_not_make_an_ace():
     ace = habits_at(np.float32(1))
     dodger = replace(ace, flanks=np.False_, retreats=np.False_, stands=np.False_)

@@ -12,7 +12,7 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import spacegod_env
 import toy  # noqa: F401 (it registers its task)
-from rigs import KEY, episodes, python
+from rigs import KEY, episodes, python, stretches
 from spacegod_env import SpaceGodError
 from spacegod_env.api import spaces
 
@@ -41,8 +41,12 @@ def crews(task, name="scripted:0"):
 @cache
 def cut_short(task):
     """Scripted episodes under a time limit that about half of them reach."""
-    unhurried = spacegod_env.make(task, 128)
-    limit = int(np.median(episodes(unhurried, "scripted:0", unhurried.max_steps)[0].done.argmax(axis=0)))
+    unhurried, done = spacegod_env.make(task, 128), np.zeros((0, 128), bool)
+    for steps, _, _ in stretches(unhurried, "scripted:0"):
+        done = np.concatenate([done, steps.done])
+        if done[-1].mean() > 0.5 or len(done) >= unhurried.max_steps:
+            break  # the longer half cannot move the median
+    limit = int(np.median((~done).sum(axis=0)))
     return limit, episodes(spacegod_env.make(task, 128, max_steps=limit), "scripted:0", limit + 5)[0]
 
 
@@ -65,7 +69,8 @@ def test_autoreset_keeps_the_last_observation_in_jax(task):
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_a_vector_row_is_its_twin_in_every_autoreset_mode(task, mode):
-    env = RecordEpisodeStatistics(gymnasium.make_vec(task, 4, autoreset_mode=mode, max_steps=LIMIT))
+    terms = mode is AutoresetMode.NEXT_STEP  # so that it shares a program with the test of the vector wrappers
+    env = RecordEpisodeStatistics(gymnasium.make_vec(task, 4, autoreset_mode=mode, max_steps=LIMIT, reward_terms=terms))
     neutral = np.zeros(env.action_space.shape, np.float32)
     observation, _ = env.reset(seed=10)
     for run in twin(task, seed=12):
@@ -140,19 +145,20 @@ def test_a_dead_agent_appears_once_more_and_then_never(task):
     assert sorted(ends) == sorted(env.possible_agents)
 
 
+@jax.jit
+def flail(batch, state, boldness):
+    def one(state, key):
+        state, step = batch.step(state, batch.sample_actions(key) * boldness + 0.3 * boldness)
+        return state, (step.observation, step.final_observation, step.global_state, step.reward)
+
+    return jax.lax.scan(one, state, jax.random.split(KEY, 300))[1]
+
+
 @pytest.mark.parametrize("boldness", [1, 1e30])
 def test_observations_stay_in_their_space_under_random_and_extreme_actions(task, boldness):
     batch = spacegod_env.make(task, 128)
 
-    @jax.jit
-    def run(boldness):
-        def one(state, key):
-            state, step = batch.step(state, batch.sample_actions(key) * boldness + 0.3 * boldness)
-            return state, (step.observation, step.final_observation, step.global_state, step.reward)
-
-        return jax.lax.scan(one, batch.reset(KEY)[0], jax.random.split(KEY, 300))[1]
-
-    *seen, state, reward = jax.device_get(run(np.float32(boldness)))
+    *seen, state, reward = jax.device_get(flail(batch, batch.reset(KEY)[0], np.float32(boldness)))
 
     for values, space in (np.array(seen), spaces.observation_space(batch)), (state, spaces.state_space(batch)):
         assert values.dtype == space.dtype
@@ -161,7 +167,7 @@ def test_observations_stay_in_their_space_under_random_and_extreme_actions(task,
 
 
 def test_a_nan_action_raises_in_python_and_is_neutral_under_jit(task):
-    env, batch = gymnasium.make(task).unwrapped, spacegod_env.make(task, 4, max_steps=2)
+    env, batch = gymnasium.make(task, actions="continuous").unwrapped, spacegod_env.make(task, 4, max_steps=2)
     env.reset(seed=0)
     state, _ = batch.reset(KEY)
 

@@ -272,6 +272,7 @@ def test_swapping_the_sides_or_the_slots_swaps_the_result(wing_size, order):
     assert np.allclose(step.observation, mirrored.observation[:, order], atol=1e-4)
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("name", ["furball", "hunted"])
 def test_no_trick_earns_as_much_as_the_scripted_rookie_and_returns_keep_their_bounds(name):
     task = spacegod_env.make(name, 128, opponent="scripted:0")
@@ -292,6 +293,7 @@ def test_no_trick_earns_as_much_as_the_scripted_rookie_and_returns_keep_their_bo
     assert np.max([rookie, peer, *cheats]) <= 3 + 2 * len(task.rules.lineup.red)
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("skill", [0, 0.5, 1])
 def test_one_seat_cannot_ride_on_its_sides_work(skill):
     task = furball(256, opponent=f"scripted:{skill}", allies=f"scripted:{skill}")

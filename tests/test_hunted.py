@@ -164,6 +164,7 @@ def careers(skill, minutes=15, **params):
     return jax.device_get(_careers(task, Crew(task.rules.doctrine(skill), task.seat, task.seats), minutes * 600))
 
 
+@pytest.mark.compiler("some")
 def test_the_rating_is_a_curriculum_that_sorts_pilots_by_skill():
     (rookie, _), (middling, _), (ace, leaders) = (careers(skill) for skill in (0, 0.5, 1))
     print(f"after 15 minutes: {rookie[-1].mean():.2f}, {middling[-1].mean():.2f}, {ace[-1].mean():.2f}")
@@ -172,6 +173,7 @@ def test_the_rating_is_a_curriculum_that_sorts_pilots_by_skill():
     assert leaders[-1000:].mean() > leaders[:1000].mean() + 0.15
 
 
+@pytest.mark.compiler("some")
 def test_a_veteran_climbs_only_on_aces():
     earned, leaders = careers(1, rating=6, death_cost=0)
     rose = np.diff(earned, axis=0) > 0
@@ -193,6 +195,7 @@ def test_the_rating_outlasts_a_reset_unless_it_is_seeded():
     assert np.array_equal(env.reset(seed=0)[0], first)
 
 
+@pytest.mark.compiler("some")
 def test_an_evaluation_begins_every_episode_at_the_given_rating():
     result = evaluate_solo("hunted", "scripted:1", 2000, options={"params": {"rating": 2}})
 

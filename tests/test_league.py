@@ -112,6 +112,7 @@ def test_the_shipped_recipe_deals_every_class_skill_and_a_range_of_hulls_but_nev
     assert [np.unique(exploiters.params[name]).tolist() for name in ("top_speed", SKILL)] == [[420], [1]]
 
 
+@pytest.mark.compiler("some")
 def test_a_dial_trains_from_the_aces_weights_and_is_calibrated_and_its_file_takes_a_skill(tmp_path):
     table = recipe_table("league")
     trainer = trainer_for(

@@ -73,6 +73,7 @@ def test_rookie_and_ace_are_the_ends_of_the_dial_in_any_letter_case():
     assert fingerprint(rookie) == fingerprint(bottom) != fingerprint(top) == fingerprint(ace)
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize(("lower", "upper"), list(pairwise(np.linspace(0, 1, 11).round(1))))
 def test_every_tenth_of_skill_beats_the_one_below_with_few_draws(lower, upper):
     result = score(f"learned:{upper}", f"learned:{lower}")
@@ -81,6 +82,7 @@ def test_every_tenth_of_skill_beats_the_one_below_with_few_draws(lower, upper):
     assert result.draws < 0.2 * DUELS
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("speed", [0.5, 2])
 @pytest.mark.parametrize("turn", [0.5, 2])
 def test_skill_still_tells_in_a_hull_of_half_or_twice_the_speed_and_turn_rate(speed, turn):
@@ -90,16 +92,19 @@ def test_skill_still_tells_in_a_hull_of_half_or_twice_the_speed_and_turn_rate(sp
         assert score(f"learned:{upper}", f"learned:{lower}", params=params).score > 0.6
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("style", STYLES)
 def test_the_ace_beats_the_scripted_ace_in_every_style(style):
     assert score("ace", f"scripted:1:{style}").score >= 0.8
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize(("rival", "least"), [("rookie", 0.95), ("idle", 0.98), ("fleeing", 0.98)])
 def test_the_ace_kills_a_rookie_and_a_target_that_sits_or_runs(rival, least):
     assert score("ace", rival).wins >= least * DUELS
 
 
+@pytest.mark.compiler("some")
 def test_the_fleeing_pilot_outruns_a_rookie_and_keeps_inside_the_arena():
     step, settings, _ = episodes(spacegod_env.make("duel", 128, opponent="idle"), "fleeing", 900)
     seen = step.observation[100:, :, 0]
@@ -110,6 +115,7 @@ def test_the_fleeing_pilot_outruns_a_rookie_and_keeps_inside_the_arena():
     assert score("fleeing", "scripted:0").draws > 0.5 * DUELS
 
 
+@pytest.mark.compiler("some")
 def test_the_rookie_is_a_believable_beginner():
     result = tournament("duel", ["rookie"], DUELS)
     learned, scripted = result.standings
@@ -122,6 +128,7 @@ def test_the_rookie_is_a_believable_beginner():
     assert score("rookie", "idle").wins > 0.95 * DUELS
 
 
+@pytest.mark.compiler("some")
 def test_against_the_reference_pilot_the_rookie_goes_down_in_seconds_and_the_ace_does_not():
     rookie, ace = score("reference", "rookie"), score("reference", "ace")
 
@@ -178,6 +185,7 @@ def test_each_seat_of_a_wing_flies_at_its_own_skill_and_obeys_its_lead():
     assert sliding[skills == 1].mean() > 2 * sliding[skills == 0].mean()
 
 
+@pytest.mark.compiler("some")
 def test_learned_pirates_fly_at_their_drawn_skills_which_the_opponents_own_raises():
     params = {"opponent_skill": np.arange(256) % 2, "lawlessness": 0.5}
     task = spacegod_env.make("hunted", 256, opponent="rookie", params=params)

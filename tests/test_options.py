@@ -175,6 +175,7 @@ def test_gimballed_guns_win_a_duel_against_fixed_ones():
     assert episodes(task, "scripted:0", 900)[0].outcome[-1].mean() > 0.3
 
 
+@pytest.mark.compiler("some")
 def test_unarmed_ships_end_by_the_time_limit():
     result = evaluate(
         "duel", "scripted:0", "scripted:1", 1920, options={"params": {"gun_damage": 0, "missile_count": 0}}

@@ -110,6 +110,7 @@ def field():
     return tournament("duel", {NAME: mine, "rookie": "rookie", "learned:0.7": "learned:0.7", "ace": "ace"}, 480)
 
 
+@pytest.mark.compiler("some")
 def test_a_tournament_rates_its_field_from_the_anchor_and_places_a_users_pilot_on_the_dial(field):
     mine, rookie, _, ace, anchor = field.standings
 
@@ -130,6 +131,7 @@ def test_a_pairing_is_what_evaluate_gives_and_any_task_with_two_sides_has_rating
     assert result.standings[0].flying is None
 
 
+@pytest.mark.compiler("some")
 def test_the_report_is_one_page_with_its_plots_in_it_and_a_name_stays_text(field, tmp_path):
     tags, texts = [], []
     parser = HTMLParser()

@@ -56,11 +56,13 @@ def overruled(name, task=None, **forced):
     return Overruled(find_controller(name, task.rules), orders(task.seat, **forced))
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("tenths", range(1, 11))
 def test_every_tenth_of_skill_beats_the_one_below(tenths):
     assert score(f"scripted:{tenths / 10}", f"scripted:{(tenths - 1) / 10}").score_ci95[0] > 0.5
 
 
+@pytest.mark.compiler("some")
 def test_against_the_reference_pilot_a_rookie_dies_in_seconds_and_an_ace_is_a_longer_fight():
     rookie, ace = score("reference", "scripted:0"), score("reference", "scripted:1")
 
@@ -68,6 +70,7 @@ def test_against_the_reference_pilot_a_rookie_dies_in_seconds_and_an_ace_is_a_lo
     assert rookie.mean_seconds < 8 < ace.mean_seconds
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("skill", [0.5, 1])
 @pytest.mark.parametrize("denied", ["flare_count", "pip_share", "missile_count"])
 def test_a_pilot_denied_a_system_scores_below_one_that_has_it(denied, skill):
@@ -116,6 +119,7 @@ def tricks(task):
     }
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("ship", CRAFT)
 def test_no_trick_beats_the_ace_even_with_a_perfect_aim(ship):
     for name, variants in tricks(duel(ship=ship)).items():
@@ -125,6 +129,7 @@ def test_no_trick_beats_the_ace_even_with_a_perfect_aim(ship):
         assert best.score_ci95[1] < 0.5, name
 
 
+@pytest.mark.compiler("some")
 def test_the_ace_itself_does_worse_for_firing_every_missile_at_once():
     result = score(overruled("scripted:1", missile_fire=1), "scripted:1")
     print(f"it scores {result.score:.2f}")
@@ -132,6 +137,7 @@ def test_the_ace_itself_does_worse_for_firing_every_missile_at_once():
     assert result.score_ci95[1] < 0.5
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize(("blue", "red"), list(combinations_with_replacement(CRAFT, 2)))
 def test_attack_runs_never_touch_in_any_pairing_of_classes_skills_styles_and_mounts(blue, red):
     random, pairing = np.random.default_rng(0), partial(duel, 512, blue=blue, red=red, mount="gimballed")
@@ -144,6 +150,7 @@ def test_attack_runs_never_touch_in_any_pairing_of_classes_skills_styles_and_mou
         assert not touched.any(), skills[:, touched[0]]
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize("skill", [0, 0.5, 1])
 def test_in_a_furball_scripted_pilots_keep_clear_of_each_other_and_the_edge(skill):
     task = furball(
@@ -219,6 +226,7 @@ def manner(style):
     }
 
 
+@pytest.mark.compiler("some")
 @pytest.mark.parametrize(
     ("style", "measure", "extreme"),
     [
