@@ -78,9 +78,16 @@ class Dice:
         return lerp(low, high, _fraction(self.bits(name)))
 
     def uniforms(self, name: str, shape: tuple[int, ...]) -> Array:
-        """A whole array of draws from a single stream."""
-        index = jax.lax.iota(jnp.uint32, prod(shape)).reshape(shape)
-        return _fraction(_mix(fenced(Dice.bits)(self, name) + index * GOLDEN))
+        """A whole array of draws from a single stream or, with ones for their axes in `shape`, from each."""
+        return _fraction(self._words(name, shape))
+
+    def jitters(self, name: str, shape: tuple[int, ...]) -> Vec3:
+        """The same for points of a unit cube about the origin, at a third of the cost of three draws."""
+        words = self._words(name, shape)
+        return Vec3(*(((words >> shift) & 1023).astype(jnp.int32) * (1 / 1023) - 0.5 for shift in (0, 10, 20)))
+
+    def _words(self, name: str, shape: tuple[int, ...]) -> Array:
+        return _mix(fenced(Dice.bits)(self, name) + jax.lax.iota(jnp.uint32, prod(shape)).reshape(shape) * GOLDEN)
 
     def bell(self, name: str) -> Array:
         """Mean 0 and variance 1, close to normal: the sum of four bytes, so within 3.5 deviations."""

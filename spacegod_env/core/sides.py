@@ -15,6 +15,9 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.params import SIDES
+
 T = TypeVar("T")
 C = TypeVar("C")
 
@@ -30,12 +33,22 @@ def column(values: Any) -> np.ndarray:
 
 def from_slot(tree: T, slot: Array) -> T:
     """Each element of `slot` (..., slots, envs) gets that slot's values. NOBODY gets the first slot's."""
-    envs = slot.shape[-1]
-    place = jnp.maximum(slot, 0) * envs + jax.lax.broadcasted_iota(jnp.int32, slot.shape, slot.ndim - 1)
+    place = _places(slot)
     picked: T = jax.tree.map(
         lambda leaf: leaf.ravel().at[place].get(mode="promise_in_bounds", wrap_negative_indices=False), tree
     )
     return picked
+
+
+def to_slot(amounts: Array, slot: Array, slots: int) -> Array:
+    """(slots, envs): the sum of the `amounts` (..., envs) that go to each slot. What goes to NOBODY must be 0."""
+    envs = slot.shape[-1]
+    sums = jnp.zeros(slots * envs, amounts.dtype).at[_places(slot).ravel()]
+    return sums.add(amounts.ravel(), mode="promise_in_bounds", wrap_negative_indices=False).reshape(slots, envs)
+
+
+def _places(slot: Array) -> Array:
+    return jnp.maximum(slot, 0) * slot.shape[-1] + jax.lax.broadcasted_iota(jnp.int32, slot.shape, slot.ndim - 1)
 
 
 @dataclass(frozen=True)
@@ -72,6 +85,17 @@ class Sides:
 
     def either(self, blue: ArrayLike, red: ArrayLike) -> Array:
         return jnp.where(self.own < self.blue, blue, red)
+
+    def filled(self, ships: Array) -> Array:
+        """The slots that hold a ship, when each side has so many."""
+        return self.own - self.either(0, self.blue) + 0.5 <= ships
+
+    def check_filled(self, ships: np.ndarray) -> None:
+        for side, (rows, slots) in enumerate(((slice(self.blue), self.blue), (slice(self.blue, None), self.red))):
+            if (ships[rows].round() > slots).any():
+                raise SpaceGodError(
+                    f"param '{SIDES[side]}.ships' must be at most the {slots} that {SIDES[side]}= lists"
+                )
 
     def sums(self, values: Array) -> tuple[Array, Array]:
         """For each slot, the sum over its own side and the sum over the other."""

@@ -40,17 +40,17 @@ def ship_class(name: str | PathLike[str]) -> ShipClass:
         try:
             # A misspelt family in a user's file must not quietly fly as the Newtonian hull.
             look_up("family", row.get("family", "newtonian"), FAMILIES)
-            return _built(Path(text).stem, row)
+            return built_class(Path(text).stem, row)
         except SpaceGodError as error:
             raise SpaceGodError(f"hull {text}: {error}") from None
     if plain(text) in ROUNDS:
         raise SpaceGodError(f"{text!r} is a fired round and has no controls; allowed: {', '.join(HULLS)}")
     if plain(text) not in HULLS:
         raise unknown("ship", text, [*HULLS, "a TOML file"])
-    return replace(_built(plain(text), HULLS[plain(text)]), like=plain(text))
+    return replace(built_class(plain(text), HULLS[plain(text)]), like=plain(text))
 
 
-def _built(class_name: str, row: Mapping[str, Any]) -> ShipClass:
+def built_class(class_name: str, row: Mapping[str, Any]) -> ShipClass:
     own = dict(row)
     like = ship_class(look_up("ship", own.pop("like"), {name: name for name in HULLS})) if "like" in own else None
     family = family_named(plain(own.pop("family"))) if "family" in own else like.family if like else family_named("")

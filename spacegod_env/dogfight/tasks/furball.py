@@ -7,8 +7,7 @@ import numpy as np
 from jax import Array
 
 from spacegod_env.core.dice import Dice
-from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.params import SIDES, Params, Tunable
+from spacegod_env.core.params import Params, Tunable
 from spacegod_env.core.sides import column
 from spacegod_env.dogfight.craft import MOST_A_SIDE
 from spacegod_env.dogfight.fight import Fight, begin
@@ -44,13 +43,10 @@ class Furball(Dogfight[Fight]):
 
     def check(self, params: Mapping[str, np.ndarray]) -> None:
         super().check(params)
-        for slot in np.flatnonzero((params["ships"].round() > self._slots).any(axis=-1)):
-            side = SIDES[self.teams[slot]]
-            raise SpaceGodError(f"param '{side}.ships' must be at most the {self._slots[slot, 0]:g} that {side}= lists")
+        self.lineup.sides.check_filled(params["ships"])
 
     def begin(self, params: Params, dice: Dice) -> Fight:
-        sides = self.lineup.sides
-        return begin(self.lineup, sides.own - sides.either(0, sides.blue) + 0.5 <= params["ships"], params, dice)
+        return begin(self.lineup, self.lineup.sides.filled(params["ships"]), params, dice)
 
     def potentials(self, world: Fight, params: Params) -> dict[str, Array]:
         assert world.scored is not None

@@ -1,0 +1,1 @@
+"""Capital ships: gunnery, fleets, carriers and boarding, the scripted captain and admiral, and their tasks."""

@@ -1,0 +1,1 @@
+"""The scripted captain and admiral. Like any controller, each knows only its own observation."""

@@ -1,0 +1,1 @@
+"""Broadside and FleetBattle: one battle, with different sides and starts."""
