@@ -15,7 +15,8 @@ from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
 
-Predict = Callable[[np.ndarray, Any, np.ndarray], tuple[Any, Any]]  # observation, memory or None, the seat's key
+# From an observation, a memory or None, the seat's key and its mask.
+Predict = Callable[[np.ndarray, Any, np.ndarray, np.ndarray], tuple[Any, Any]]
 
 KEPT = 1024  # calls whose memories wait to be taken up; past it the oldest, whose episodes all ended, is dropped
 
@@ -33,14 +34,14 @@ class Host:
     memories: dict[int, dict[tuple[int, ...], Any]] = field(default_factory=dict)
     tickets: Iterator[int] = field(default_factory=count)
 
-    def serve(self, tickets: Any, observations: Any, keys: Any) -> tuple[np.ndarray, np.ndarray]:
-        tickets, observations, keys = map(np.array, (tickets, observations, keys))
+    def serve(self, tickets: Any, observations: Any, keys: Any, masks: Any) -> tuple[np.ndarray, np.ndarray]:
+        tickets, observations, keys, masks = map(np.array, (tickets, observations, keys, masks))
         earlier, later = self.memories.pop(int(tickets.max()), {}), dict.fromkeys(np.ndindex(tickets.shape))
         actions = np.zeros((*tickets.shape, len(self.seat.action)), np.float32)
         try:
             for seat in later:
                 memory = earlier[seat] if tickets[seat] else None
-                actions[seat], later[seat] = self.ask(observations[seat], memory, keys[seat])
+                actions[seat], later[seat] = self.ask(observations[seat], memory, keys[seat], masks[seat])
         except Exception as error:
             _raised.append(error)  # for `raise_faults`, since XLA would wrap it in pages of its own
         ticket = next(self.tickets) % 2**30 + 1
@@ -49,8 +50,8 @@ class Host:
             self.memories.pop(min(self.memories), None)
         return actions, np.full(tickets.shape, ticket, np.int32)
 
-    def ask(self, observation: np.ndarray, memory: Any, key: np.ndarray) -> tuple[np.ndarray, Any]:
-        (action, memory), size = self.predict(observation, memory, key), len(self.seat.action)
+    def ask(self, observation: np.ndarray, memory: Any, key: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, Any]:
+        (action, memory), size = self.predict(observation, memory, key, mask), len(self.seat.action)
         try:
             answer = np.asarray(action, np.float32).reshape(size)
         except (TypeError, ValueError):
@@ -71,18 +72,17 @@ class Hosted:
 
     def act(self, memory: tuple[Array, Array], observation: Array, mask: Array) -> tuple[Array, tuple[Array, Array]]:
         ticket, key = memory
-        answers = jax.ShapeDtypeStruct(mask.shape, jnp.float32), jax.ShapeDtypeStruct((), jnp.int32)
+        answers = jax.ShapeDtypeStruct((len(self.host.seat.action),), jnp.float32), jax.ShapeDtypeStruct((), jnp.int32)
         action, ticket = jax.pure_callback(
-            self.host.serve, answers, ticket, observation, key, vmap_method="broadcast_all"
+            self.host.serve, answers, ticket, observation, key, mask, vmap_method="broadcast_all"
         )
         return self.host.seat.from_discrete(action) if self.host.discrete else action, (ticket, key)
 
 
 def hosted(choice: Any, seat: Seat, discrete: bool) -> Controller:
     """An object with `start` and `act`, one with `predict`, or a function from an observation to an action."""
-    mask = np.ones(len(seat.action), bool)
 
-    def as_a_controller(observation: np.ndarray, memory: Any, key: np.ndarray) -> tuple[Any, Any]:
+    def as_a_controller(observation: np.ndarray, memory: Any, key: np.ndarray, mask: np.ndarray) -> tuple[Any, Any]:
         action, memory = choice.act(choice.start(key) if memory is None else memory[0], observation, mask)
         return action, (memory,)
 
@@ -91,7 +91,7 @@ def hosted(choice: Any, seat: Seat, discrete: bool) -> Controller:
         return Hosted(Host(as_a_controller, name, seat, discrete=False))
     if hasattr(choice, "predict"):
         return Hosted(
-            Host(lambda observation, memory, _: _pair(choice.predict(observation, memory)), name, seat, discrete)
+            Host(lambda observation, memory, *_: _pair(choice.predict(observation, memory)), name, seat, discrete)
         )
     if callable(choice):
         return Hosted(Host(lambda observation, *_: (choice(observation), None), name, seat, discrete))

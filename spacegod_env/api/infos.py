@@ -2,11 +2,21 @@
 
 from typing import Any
 
+import numpy as np
+
 from spacegod_env.api.runner import ESSENTIALS
+from spacegod_env.core.roles import Seat
 
 
 def wanted(reward_terms: bool, *more: str) -> tuple[str, ...]:
     return (*ESSENTIALS, *more, *(["reward_terms"] if reward_terms else []))
+
+
+def mask_info(step: Any, fields: Seat, seat: int) -> dict[str, Any]:
+    """In a masked task of one environment, the mask as `MultiDiscrete.sample` takes it: int8, for each action."""
+    if step.action_mask is None:
+        return {}
+    return {"action_mask": tuple(step.action_mask[0, seat, span].astype(np.int8) for span in fields.spans)}
 
 
 def seat_info(step: Any, env: int, seat: int) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from spacegod_env.api import spaces
-from spacegod_env.api.infos import seat_info, wanted
+from spacegod_env.api.infos import mask_info, seat_info, wanted
 from spacegod_env.api.making import make_every_seat
 from spacegod_env.api.outlets import Outlets, metadata_of
 from spacegod_env.api.runner import Runner
@@ -61,7 +61,7 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
         step = self._runner.reset(seed)
         seen = {agent: step.observation[0, seat] for agent, seat in self._seats.items() if step.alive[0, seat]}
         self.agents, self._global_state = list(seen), step.global_state[0]
-        return seen, {agent: {} for agent in seen}
+        return seen, {agent: mask_info(step, self.seat, self._seats[agent]) for agent in seen}
 
     def step(
         self, actions: dict[str, np.ndarray]
@@ -77,7 +77,7 @@ class SeatsEnv(ParallelEnv[str, np.ndarray, Any]):
             {agent: float(step.reward[0, seat]) for agent, seat in seats},
             terminated,
             truncated,
-            {agent: seat_info(step, 0, seat) for agent, seat in seats},
+            {agent: seat_info(step, 0, seat) | mask_info(step, self.seat, seat) for agent, seat in seats},
         )
 
     def render(self) -> Any:

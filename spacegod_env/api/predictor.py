@@ -53,7 +53,9 @@ class Predictor(Holder):
         if not np.isfinite(observation).all():
             raise SpaceGodError("an observation must be finite")
         if isinstance(self.controller, Hosted):
-            answer, memory = self.controller.host.ask(observation, memory, self._next_key(memory))
+            seat = self._batch.seat
+            mask = np.ones(len(seat.action), bool) if seat.masking is None else seat.mask(jnp.asarray(observation))
+            answer, memory = self.controller.host.ask(observation, memory, self._next_key(memory), np.array(mask))
             if self.controller.host.discrete:
                 return answer.astype(np.int32), memory
             return np.array(self._batch.as_actions(jnp.asarray(answer))), memory
@@ -81,6 +83,6 @@ def _start(player: Packed[Player], dice: Dice) -> Packed[Memory]:
 @compiled
 def _act(packed: Packed[Player], memory: Packed[Memory], observation: np.ndarray) -> tuple[Array, Packed[Memory]]:
     player = packed.unpack()
-    mask = jnp.ones(len(player.seat.action), bool)
-    action, remembered = player.controller.act(memory.unpack(), jnp.asarray(observation), mask)
+    seen = jnp.asarray(observation)
+    action, remembered = player.controller.act(memory.unpack(), seen, player.seat.mask(seen))
     return player.seat.to_discrete(action) if player.discrete else action, pack(remembered)

@@ -53,7 +53,9 @@ class Runner:
         outlets: Outlets | None = None,
         convert: Callable[[Array], Any] = np.array,  # a copy: learners write into what they are given
     ) -> None:
-        self.task, self._mode, self._wanted, self._convert = task, mode, wanted, convert
+        self.task, self._mode, self._convert = task, mode, convert
+        self._wanted = (*wanted, "action_mask") if task.masked else wanted
+        self._masks: Any = None
         self._packed_task: Packed[BatchedTask] | None = None
         self.state: Packed[State] | None = None
         self.screen, self.recorder = (outlets or Outlets()).opened(task)
@@ -82,7 +84,9 @@ class Runner:
             self.recorder.begin(self.state)
             self._filmed_to_the_end = False
         self._show()
-        return report.unpack(self._convert)
+        step = report.unpack(self._convert)
+        self._masks = step.action_mask
+        return step
 
     def step(self, actions: np.ndarray | Array) -> Any:
         """A `Step` that holds the wanted fields. `actions` is (envs, seats, actions), already checked."""
@@ -91,11 +95,19 @@ class Runner:
             self._constants(), self._running(), actions, mode=self._mode, wanted=self._wanted, keep=keep
         )
         step = report.unpack(self._convert)
+        self._masks = step.action_mask
         raise_faults()
         if self.recorder is not None:
             self._film(self.recorder, played or self.state, actions, bool(step.done[self.recorder.env]))
         self._show()
         return step
+
+    def masks(self) -> np.ndarray:
+        """(envs, seats, every action's levels in a row): what the next step allows."""
+        self._running()
+        if not self.task.masked:
+            return np.ones((*self.task.action_shape[:2], sum(self.task.seat.choices)), bool)
+        return np.array(self._masks)
 
     def pictures(self) -> list[np.ndarray] | None:
         """One for each environment, if the mode is rgb_array."""
@@ -206,5 +218,7 @@ def _step(
     if mode is AutoresetMode.NEXT_STEP:
         # A finished episode pays nothing and raises no flag, which is just what a reset step must show.
         state, fresh = batch.restart(state, was_done)
-        step = replace(step, observation=fresh.observation, done=fresh.done, outcome=fresh.outcome)
+        step = replace(
+            step, observation=fresh.observation, action_mask=fresh.action_mask, done=fresh.done, outcome=fresh.outcome
+        )
     return _closed((state, step), wanted), played

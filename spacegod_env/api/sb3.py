@@ -50,6 +50,10 @@ class Sb3Env(VecEnv):
                 infos[env]["TimeLimit.truncated"] = bool(step.truncated[env, 0])
         return step.observation[:, 0], step.reward[:, 0], step.done, infos
 
+    def action_masks(self, indices: VecEnvIndices = None) -> np.ndarray:
+        """(rows, every action's levels in a row), as sb3-contrib's MaskablePPO asks for them."""
+        return self._runner.masks()[list(self._get_indices(indices)), 0]
+
     def get_images(self) -> Sequence[np.ndarray | None]:
         pictures = self._runner.pictures()
         return [None] * self.num_envs if pictures is None else pictures
@@ -71,6 +75,8 @@ class Sb3Env(VecEnv):
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         method = getattr(self, method_name)
         result = method(*args, **kwargs) if indices is None else method(*args, indices=indices, **kwargs)
+        if method_name == "action_masks":
+            return list(result)  # the one answer that differs by row
         return [result for _ in self._get_indices(indices)]
 
     def env_is_wrapped(

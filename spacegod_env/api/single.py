@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode
 
 from spacegod_env.api import spaces
 from spacegod_env.api.filming import Recorder
-from spacegod_env.api.infos import seat_info, wanted
+from spacegod_env.api.infos import mask_info, seat_info, wanted
 from spacegod_env.api.making import make_one_seat
 from spacegod_env.api.outlets import METADATA, Outlets, metadata_of
 from spacegod_env.api.runner import Runner
@@ -38,15 +38,21 @@ class SingleEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         self._terminated = self._truncated = False
-        return self._runner.reset(seed).observation[0, 0], {}
+        step = self._runner.reset(seed)
+        return step.observation[0, 0], mask_info(step, self.seat, 0)
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         step = self._runner.step(spaces.checked_actions(self._runner.task, action, ())[None, None])
         # The flags stay up, so that a loop which missed the end does not run for ever.
         self._terminated |= bool(step.terminated[0, 0])
         self._truncated |= bool(step.truncated[0, 0])
-        reward = float(step.reward[0, 0])
-        return step.observation[0, 0], reward, self._terminated, self._truncated, seat_info(step, 0, 0)
+        reward, info = float(step.reward[0, 0]), seat_info(step, 0, 0) | mask_info(step, self.seat, 0)
+        return step.observation[0, 0], reward, self._terminated, self._truncated, info
+
+    def action_masks(self) -> np.ndarray:
+        """Every action's levels in a row, as sb3-contrib's MaskablePPO asks for them."""
+        mask: np.ndarray = self._runner.masks()[0, 0]
+        return mask
 
     def render(self) -> Any:
         pictures = self._runner.pictures()

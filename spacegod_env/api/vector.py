@@ -52,7 +52,7 @@ class BatchEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
             raise SpaceGodError(f"reset_mask must be booleans of shape {self._done.shape}, not {which!r:.40}")
         step = self._runner.reset(seed, which)
         self._done = step.done
-        return step.observation[:, 0], {}
+        return step.observation[:, 0], self._mask_info(step)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if self._mode is AutoresetMode.DISABLED and self._done.any():
@@ -70,12 +70,18 @@ class BatchEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
     def close_extras(self, **kwargs: Any) -> None:
         self._runner.close()
 
+    def _mask_info(self, step: Any) -> dict[str, Any]:
+        """(envs, every action's levels in a row), since each entry of a batch's info is one array."""
+        if step.action_mask is None:
+            return {}
+        return _masked({"action_mask": step.action_mask[:, 0].astype(np.int8)}, np.ones(self.num_envs, bool))
+
     def _info(self, step: Any) -> dict[str, Any]:
-        info: dict[str, Any] = {}
+        info = self._mask_info(step)
         if step.reward_terms is not None:
             everywhere = np.ones(self.num_envs, bool)
             terms = _masked({name: term[:, 0] for name, term in step.reward_terms.items()}, everywhere)
-            info = _masked({"reward_terms": terms}, everywhere)
+            info |= _masked({"reward_terms": terms}, everywhere)
         if not step.done.any():
             return info
         ending = _masked({"outcome": step.outcome[:, 0], "is_success": step.outcome[:, 0] > 0}, step.done)

@@ -24,7 +24,10 @@ class Controller(Protocol):
     def start(self, key: Array) -> Memory: ...
 
     def act(self, memory: Memory, observation: Array, mask: Array) -> tuple[Array, Memory]:
-        """From (features,) to (actions,) in [-1, 1], whichever `actions=` the caller chose. Pure."""
+        """From (features,) to (actions,) in [-1, 1], whichever `actions=` the caller chose. Pure.
+
+        `mask` is `Seat.mask` of the observation.
+        """
 
 
 @runtime_checkable
@@ -59,7 +62,7 @@ class Idle:
 
 @pytree
 class Random:
-    """Sets every control afresh, uniformly, at each decision."""
+    """Sets every control afresh, uniformly, at each decision. Under a mask, it picks among the allowed levels."""
 
     seat: Seat = static()
 
@@ -67,7 +70,12 @@ class Random:
         return Dice.from_key(key)
 
     def act(self, memory: Dice, observation: Array, mask: Array) -> tuple[Array, Dice]:
-        return jnp.stack([memory.uniform(name, -1.0, 1.0) for name in self.seat.action.names]), memory.next()
+        names = self.seat.action.names
+        if self.seat.masking is None:
+            return jnp.stack([memory.uniform(name, -1.0, 1.0) for name in names]), memory.next()
+        draws = (memory.uniforms(name, (size,)) for name, size in zip(names, self.seat.choices, strict=True))
+        levels = [jnp.where(mask[span], draw, -1.0).argmax() for span, draw in zip(self.seat.spans, draws, strict=True)]
+        return self.seat.from_discrete(jnp.stack(levels)), memory.next()
 
 
 @pytree
@@ -84,7 +92,7 @@ class OneOf:
         return drawn, [controller.start(dice.next().key()) for _, controller in self._kinds(drawn)]
 
     def act(self, memory: Memory, observation: Array, mask: Array) -> tuple[Array, tuple[Array, list[Memory]]]:
-        (drawn, memories), action, kept = memory, jnp.zeros(mask.shape, jnp.float32), list[Memory]()
+        (drawn, memories), action, kept = memory, jnp.zeros((), jnp.float32), list[Memory]()
         for (chosen, controller), own in zip(self._kinds(drawn), memories, strict=True):
             settings, own = controller.act(own, observation, mask)
             action, kept = jnp.where(chosen, settings, action), [*kept, own]
@@ -142,7 +150,7 @@ class Crew:
             controller = self.controller
             if skill is not None and isinstance(controller, Dialled):
                 controller = controller.at_skill(skill)
-            action, memory = controller.act(memory, observation, jnp.ones(actions, bool))
+            action, memory = controller.act(memory, observation, self.seat.mask(observation))
             if jnp.shape(action) != (actions,):
                 raise SpaceGodError(
                     f"{type(controller).__name__}.act must return an action of shape ({actions},), "

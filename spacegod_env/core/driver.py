@@ -44,6 +44,7 @@ class State:
     standing: Standing  # as it was when the episode ended, if it has
     memory: dict[str, Memory]  # each crew's
     sight: dict[str, Array]  # each crew's observation: (features, its seats, envs)
+    allowed: Array | None = None  # (levels, seats, envs) the mask on the next decision, if the seat has masking
 
 
 @pytree
@@ -100,6 +101,11 @@ class BatchedTask:
         """The side of each seat that the caller holds."""
         return tuple(self.rules.teams[seat] for seat in self.seats)
 
+    @property
+    def masked(self) -> bool:
+        """Whether `Step.action_mask` can forbid anything."""
+        return self.discrete and self.seat.masking is not None
+
     @compiled
     def reset(self, key: Array) -> tuple[State, Step]:
         return self.begin(fenced(Dice.deal)(Dice.from_key(key), "environments", self.num_envs))
@@ -155,12 +161,12 @@ class BatchedTask:
                 world = self.rules.begin(params, dice)
             return select(which, replace(self._episode(params, dice, world), next_params={}), episode)
 
-        episode = only_if(jnp.any(which), begin_again, replace(state, next_params={}, sight={}))
+        episode = only_if(jnp.any(which), begin_again, replace(state, next_params={}, sight={}, allowed=None))
         return self.report(replace(episode, next_params=state.next_params))
 
     @jax.jit
     def sample_actions(self, key: Array) -> Array:
-        """Uniformly random actions for the caller's seats."""
+        """Uniformly random actions for the caller's seats, masked or not."""
         draws = Dice.from_key(key).uniforms("actions", self.action_shape[::-1]).T
         if self.discrete:
             return (draws * jnp.broadcast_to(np.array(self.seat.choices), draws.shape)).astype(jnp.int32)
@@ -228,7 +234,8 @@ class BatchedTask:
         if any(seat in self.seats for seats in given for seat in seats):
             # The caller sits in on a task whose every seat has a crew, and NaN leaves a control to that crew.
             given, held = {}, jnp.where(jnp.isnan(held), seated(given), held)
-        return _merge_orders(given | {self.seats: held}, state.standing.alive), memory
+        orders = _merge_orders(given | {self.seats: held}, state.standing.alive)
+        return orders if state.allowed is None else fenced(self.seat.permitted)(orders, state.allowed), memory
 
     @fenced
     def _judge(self, before: Standing, now: Standing, steps: Array) -> tuple[Standing, Array, Array]:
@@ -251,6 +258,8 @@ class BatchedTask:
         envs, seats = observation.shape[:2]
         nothing, no = jnp.zeros((envs, seats), jnp.float32), jnp.zeros((envs, seats), bool)
         choices = sum(self.seat.choices) if self.discrete else len(self.seat.action)
+        allowed = None if self.seat.masking is None else self.seat.mask(seen)
+        mask = self._held(allowed) if self.discrete and allowed is not None else jnp.ones((envs, seats, choices), bool)
         step = Step(
             observation=observation,
             final_observation=observation,
@@ -261,10 +270,11 @@ class BatchedTask:
             alive=self._held(state.standing.alive),
             done=state.standing.over,
             outcome=self._held(state.standing.outcome),
-            action_mask=jnp.ones((envs, seats, choices), bool),
+            action_mask=mask,
             global_state=overview.reshape(envs, -1),
         )
-        return replace(state, sight={option: in_seats(seen, crew.seats) for option, crew in self.crews.items()}), step
+        sight = {option: in_seats(seen, crew.seats) for option, crew in self.crews.items()}
+        return replace(state, sight=sight, allowed=allowed), step
 
     def _held(self, values: Array) -> Array:
         """From (..., all seats, envs) to (envs, the caller's seats, ...)."""

@@ -86,6 +86,19 @@ class Task(Protocol):
         """Each term of `weights`, unweighted: (seats, envs)."""
 
 
+class Masking(Protocol):
+    """What a task gives its `Seat` to forbid some choices: a module's function, or a frozen dataclass.
+
+    It reads only the observation, so a mask gives nothing away, and every controller gets one wherever it runs.
+    """
+
+    def __call__(self, layout: Layout, observation: Array) -> Mapping[str, Sequence[ArrayLike]]:
+        """For each action field that it restricts, whether each level is allowed, given (features, ...).
+
+        At least one must be. A forbidden choice reaches `play` as neutral, which is the first level of a `menu`.
+        """
+
+
 @runtime_checkable
 class Measured(Protocol):
     """What a task for one side adds: a win is a success, and one measure says how good it was."""
