@@ -89,7 +89,7 @@ def test_sb3_seeds_are_used_once_and_attributes_follow_indices():
 
 @every_task
 def test_gymnasiums_vector_wrappers_work(task):
-    env = gymnasium.make_vec(task, 4, max_steps=6, reward_terms=True)
+    env = gymnasium.make_vec(task, 4, max_steps=6, reward_terms=True, actions="continuous")
     env = vector.DictInfoToList(vector.NormalizeReward(vector.NormalizeObservation(vector.ClipAction(env))))
     env.reset(seed=0)
 

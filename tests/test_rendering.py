@@ -65,7 +65,7 @@ def changed(first, second):
 
 @pytest.mark.parametrize("task", SCENIC)
 def test_every_task_shows_the_ship_and_changes_as_it_moves(task):
-    env = gymnasium.make(task, **SMALL)
+    env = gymnasium.make(task, actions="continuous", **SMALL)
     env.reset(seed=0)
     first = env.render()
     for _ in range(3):

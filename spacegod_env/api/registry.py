@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import gymnasium
 import pettingzoo
 
+from spacegod_env.broadside.boarding.task import BoardingScenario
 from spacegod_env.core.errors import plain, unknown
 from spacegod_env.core.scenarios import Scenario
 from spacegod_env.dogfight.tasks.scenarios import DuelScenario, FurballScenario, HuntedScenario
@@ -58,3 +59,4 @@ register("SpaceGod/Hunted-v0", HuntedScenario)
 register("SpaceGod/Race-v0", RaceScenario)
 register("SpaceGod/Dock-v0", DockScenario)
 register("SpaceGod/Orbit-v0", OrbitScenario)
+register("SpaceGod/Boarding-v0", BoardingScenario)

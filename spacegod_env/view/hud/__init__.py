@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from spacegod_env.view.hud import dogfight, trials
+from spacegod_env.view.hud import boarding, dogfight, trials
 from spacegod_env.view.hud.parts import Hud
 
 HUDS: dict[str, Callable[[Hud], None]] = {
@@ -10,4 +10,5 @@ HUDS: dict[str, Callable[[Hud], None]] = {
     "race": trials.race,
     "dock": trials.dock,
     "orbit": trials.orbit,
+    "boarding": boarding.draw,
 }
