@@ -12,7 +12,6 @@ from spacegod_env.broadside.boarding.compartments import (
     BRIDGE,
     ENGINEERING,
     INDEX,
-    VITAL,
     hatches_between,
     total,
 )
@@ -22,7 +21,7 @@ from spacegod_env.broadside.boarding.tactics import STANDARD
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.pytrees import pytree, static
 
-ROOM, IS_VITAL = INDEX.ravel(), VITAL.ravel()
+ROOM = INDEX.ravel()
 HESITATION = 25.0  # s before a leader of skill 0.5 takes command, on average
 TIME_TO_FINISH = 150.0  # s that boarders keep in hand when they wait
 GATHERED = 0.8  # share of the boarders in one compartment with which they go on
@@ -73,12 +72,8 @@ def _attack(duty: Duty, forces: Forces, rooms: Room) -> Array:
     main, garrison = rooms.boarders.argmax(), rooms.marines.argmax()
     party, in_hand = _at(rooms.boarders, main), duty.time_left > TIME_TO_FINISH
     next_door = (forces.marines > 0) & (hatches_between(main, garrison) == 1)
-    # Marines are dearest behind a vital compartment's walls. Taking the other first may draw them out.
-    cost = hatches_between(main, ROOM) + jnp.where(rooms.marines > 0, len(ROOM), 0)
-    to_take = IS_VITAL & ((rooms.seized == 0) | (rooms.marines > 0))
-    order = jnp.where(to_take, cost, 2 * len(ROOM)).argmin()
     charging = next_door & (forces.arming == 0) & (garrison != BRIDGE) & (garrison != ENGINEERING)
-    order = jnp.where(in_hand & (charging | (forces.inbound > 0)), STAND, order)
+    order = jnp.where(in_hand & (charging | (forces.inbound > 0)), STAND, AUTO)
     order = jnp.where(in_hand & ~charging & (party < GATHERED * forces.boarders), main, order)
     unready = next_door & (forces.arming > STANDARD.march_time)
     outweighs = _weight(party, forces.boarder_training) > _marines_weight(forces)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import jax.numpy as jnp
-from jax import Array
 from jax.typing import ArrayLike
 
 from spacegod_env.broadside.boarding.casualties import trade_fire, vent
@@ -37,8 +36,8 @@ def step(
         # After the boarders, so that two groups which make for the same hatch meet, and never pass.
         now = muster(now, defenders_order, tactics, seconds)
         now = _claim(now)
-        now = replace(now, alarm=_alarm(now, defenders_order, seconds), dice=before.dice.next())
-        return select(astir, now, before)
+        now = _keep_watch(now, defenders_order, tactics, seconds)
+        return select(astir, replace(now, dice=before.dice.next()), before)
 
     return only_if(astir.any(), fight, interior)
 
@@ -52,8 +51,9 @@ def _claim(interior: Interior) -> Interior:
     return replace(interior, seized=seized, taken=interior.taken | (held[BRIDGE] & held[ENGINEERING]))
 
 
-def _alarm(interior: Interior, order: ArrayLike, seconds: float) -> Array:
-    """It sounds until the boarders are gone, the bulkheads are sealed and the marines have been let go home."""
+def _keep_watch(interior: Interior, order: ArrayLike, tactics: Tactics, seconds: float) -> Interior:
+    """The alarm outlasts the boarders, so that a second party does not catch the marines unready too."""
+    calm = jnp.where(interior.boarders_aboard > 0, 0.0, interior.calm + seconds)
     home = (interior.marines_in_barracks == interior.marines_aboard) & jnp.equal(order, AUTO)
-    quiet = (interior.boarders_aboard == 0) & (total(interior.venting) == 0) & home
-    return jnp.where(quiet, 0.0, interior.alarm + seconds)
+    over = (calm > tactics.vigil_time) & (total(interior.venting) == 0) & home
+    return replace(interior, alarm=jnp.where(over, 0.0, interior.alarm + seconds), calm=jnp.where(over, 0.0, calm))

@@ -29,6 +29,7 @@ class Interior:
     marine_training: Array  # (slots, envs) what one is worth, in undrilled marines
     boarder_training: Array  # (slots, envs) the mean over those aboard
     alarm: Array  # (slots, envs) s since it sounded; 0 while the marines are stood down
+    calm: Array  # (slots, envs) s of it since a boarder was last aboard
     taken: Array  # (slots, envs) bool; the fight has then stopped
     dice: Dice  # (slots, envs) they move on only in a hull where something happens
 
@@ -83,6 +84,7 @@ def manned(crew: ArrayLike, marines: ArrayLike, dice: Dice, training: ArrayLike 
         marine_training=zero + training,
         boarder_training=zero,
         alarm=zero,
+        calm=zero,
         taken=zero > 0,
         dice=dice,
     )

@@ -38,7 +38,7 @@ class Way(NamedTuple):
 
 AFTMOST_AIRLOCK = -0.59  # in the barracks; engineering has none
 WAYS = {
-    "shuttles": Way(24, False, 75.0, AFTMOST_AIRLOCK, 0.0, 1.15),
+    "shuttles": Way(24, False, 66.0, AFTMOST_AIRLOCK, 0.0, 1.15),
     "pods": Way(12, True, 20.0, -1.0, 0.3, 1.05),
     "breacher": Way(70, True, 60.0, -1.0, 0.3, 1.15),
     "latch": Way(None, False, 0.0, AFTMOST_AIRLOCK, 0.0, 1.0),

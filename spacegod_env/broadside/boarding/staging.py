@@ -15,16 +15,16 @@ STAND_OFF, ABOVE = 0.8, 0.05  # in lengths of the hull
 TUMBLE = 0.02  # rad/s at which the hull rolls, with nobody at its helm
 
 
-def models(hull: str) -> list[Model]:
-    return [model_of(ship_class(CRAFT)), model_of(design(hull).hull)]
+def models(hull: str, attacker: int) -> list[Model]:
+    return [model_of(ship_class(CRAFT) if seat == attacker else design(hull).hull) for seat in range(2)]
 
 
-def stage(hull: str, entry: Array, seconds: Array) -> Stage:
+def stage(hull: str, attacker: int, entry: Array, seconds: Array) -> Stage:
     """The craft keeps abreast of the first landing, and faces the hull. `entry` and `seconds` are (envs,)."""
     length, zero = design(hull).hull.figures["length"], jnp.zeros((2, *entry.shape), jnp.float32)
-    is_craft = zero.at[0].set(1.0)
+    is_craft = zero.at[attacker].set(1.0)
     position = Vec3(entry * 0.15 * is_craft, -STAND_OFF * is_craft, -ABOVE * is_craft) * length
-    half = jnp.stack([jnp.full_like(seconds, jnp.pi / 4), TUMBLE / 2 * seconds])  # the craft's yaw, the hull's roll
+    half = jnp.where(is_craft, jnp.pi / 2, TUMBLE * seconds) / 2  # of the craft's yaw, and of the hull's roll
     attitude = Quat(jnp.cos(half), jnp.sin(half) * (1 - is_craft), zero, jnp.sin(half) * is_craft)
     still = Vec3.full(zero.shape)
     return Stage(Ships(position, still, attitude, zero + 1, zero, zero.astype(jnp.int32) - 1, still))

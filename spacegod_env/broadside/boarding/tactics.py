@@ -16,6 +16,7 @@ class Tactics:
     march_time: Scalar = tunable("time to cross a compartment that no foe is in", "s", 0.1, 600)
     arming_time: Scalar = tunable("time from the alarm until the hull's marines can move", "s", 0, 600)
     unready_share: Scalar = tunable("share of their training that they fight with until then", "", 0, 1)
+    vigil_time: Scalar = tunable("time with no boarder aboard before they stand down again", "s", 0, 3600)
     sealing_time: Scalar = tunable("time from a breach until the bulkheads seal", "s", 0, 600)
     vacuum_toll: Scalar = tunable("rate at which the crew of a venting compartment die", "1/s", 0, 10)
 
@@ -30,6 +31,7 @@ STANDARD = Tactics(
     march_time=6.0,
     arming_time=14.0,
     unready_share=0.5,
+    vigil_time=60.0,
     sealing_time=8.0,
     vacuum_toll=0.05,
 )

@@ -1,4 +1,4 @@
-"""Boarding: blue's marines try to take a hull before it is relieved, and red's to hold it."""
+"""Boarding: one side's marines try to take a hull before it is relieved, and the other's to hold it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,16 +24,15 @@ from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.fields import Layout
 from spacegod_env.core.frames import Stage
-from spacegod_env.core.params import Params, Tunable, check_order, default_params, figures, tunable, tunables_of
+from spacegod_env.core.params import SIDES, Params, Tunable, check_order, default_params, figures, tunable, tunables_of
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.roles import INSTANT, Seat
 from spacegod_env.core.scenarios import Scenario, one_of
 from spacegod_env.core.task import Standing
 
 WEIGHTS = {"result": 1.0, "foes_down": 0.25, "ground": 0.25}
-QUALITY = 1.15, 1.0  # of each side: boarders are picked troops
+PICKED = 1.15  # the quality of the boarders, who are picked troops
 EXCHANGE = 1.0  # s that one step of the fight takes, as in a battle
-BOARDING = np.array([[True], [False]])  # (seats, 1)
 REFERENCE = ScriptedLeader(np.float32(0.8), pace=3)
 
 
@@ -81,6 +80,7 @@ class Raid:
 class Boarding:
     hull: str
     way: str
+    attacker: int  # the seat that boards
 
     seat: ClassVar[Seat] = SEAT
     overview: ClassVar[Layout] = SEAT.observation  # together, the two seats see everything
@@ -90,6 +90,11 @@ class Boarding:
     game: ClassVar[str] = "boarding"
 
     @property
+    def boards(self) -> np.ndarray:
+        """(seats, 1)"""
+        return np.equal([[0], [1]], self.attacker)
+
+    @property
     def tunables(self) -> dict[str, Tunable]:
         return tunables_of(Company, Garrison, Assault, Tactics)
 
@@ -97,7 +102,7 @@ class Boarding:
         crew, marines = (design(self.hull).figures[name] for name in ("crew", "marines"))
         garrison = {"crew": crew, "marines": marines, "drill_spread": 1.0, "drill_bonus": drill.DRILL_BONUS}
         setting = {**garrison, **assault_by(WAYS[self.way], crew, marines), **vars(STANDARD)}
-        return default_params([{"quality": quality, "drill": 0.0} for quality in QUALITY], setting)
+        return default_params([{"quality": PICKED if boards else 1.0, "drill": 0.0} for boards in self.boards], setting)
 
     def check(self, params: Mapping[str, np.ndarray]) -> None:
         check_order(params, "entry_aft", "entry_fore")
@@ -111,7 +116,7 @@ class Boarding:
     def begin(self, params: Params, dice: Dice) -> Raid:
         assault, garrison, company = figures(Assault, params), figures(Garrison, params), figures(Company, params)
         drawn = company.drill + garrison.drill_spread * (1 - company.drill) * dice.deal("sides", 2).uniform("drill")
-        boarders, marines = drill.training(company.quality, drawn, garrison.drill_bonus)
+        boarders, marines = self._by_duty(drill.training(company.quality, drawn, garrison.drill_bonus))
         entry = dice.uniform("entry", assault.entry_aft, assault.entry_fore)
         raid = Raid(
             interior=manned(garrison.crew, garrison.marines, dice.deal("hull", 1), marines),
@@ -130,7 +135,7 @@ class Boarding:
 
         def exchange(_: int, raid: Raid) -> Raid:
             seconds = raid.seconds + EXCHANGE
-            interior = step(raid.interior, EXCHANGE, figures(Tactics, params), raid.orders[0], raid.orders[1])
+            interior = step(raid.interior, EXCHANGE, figures(Tactics, params), *self._by_duty(raid.orders))
             later = replace(
                 raid, interior=interior, seconds=seconds, relieved=seconds > params["relief_time"] - INSTANT
             )
@@ -146,7 +151,9 @@ class Boarding:
         inside, orders = world.interior, world.orders
         arming = jnp.where(inside.marines_aboard > 0, params["arming_time"] - inside.alarm, 0.0)
         systems: dict[str, object] = {
-            "duty": Duty(jnp.asarray(BOARDING), orders == AUTO, orders == STAND, params["relief_time"] - world.seconds),
+            "duty": Duty(
+                jnp.asarray(self.boards), orders == AUTO, orders == STAND, params["relief_time"] - world.seconds
+            ),
             "forces": Forces(
                 boarders=inside.boarders_aboard,
                 inbound=world.inbound,
@@ -175,19 +182,23 @@ class Boarding:
 
     def standing(self, world: Raid) -> Standing:
         """The leaders never die. Relief is a win for the hull, so boarders gain nothing by hiding."""
-        outcome = jnp.where(world.over, jnp.where(world.taken == BOARDING, 1.0, -1.0), 0.0).astype(jnp.float32)
+        outcome = jnp.where(world.over, jnp.where(world.taken == self.boards, 1.0, -1.0), 0.0).astype(jnp.float32)
         return Standing(jnp.ones(outcome.shape, bool), world.over, outcome)
 
     def reward_terms(self, before: Raid, after: Raid, params: Params) -> dict[str, Array]:
         """Every term but the result is a difference of potentials, so no loop of play can farm it."""
-        was, now = _potentials(before, params), _potentials(after, params)
+        was, now = _potentials(before, self.boards, params), _potentials(after, self.boards, params)
         return {"result": self.standing(after).outcome} | {name: now[name] - was[name] for name in now}
 
     def models(self) -> list[Model]:
-        return staging.models(self.hull)
+        return staging.models(self.hull, self.attacker)
 
     def stage(self, world: Raid, params: Params) -> Stage:
-        return staging.stage(self.hull, world.entry, world.seconds)
+        return staging.stage(self.hull, self.attacker, world.entry, world.seconds)
+
+    def _by_duty(self, values: Array) -> tuple[Array, Array]:
+        """From (seats, envs) to the boarders' and the defenders'."""
+        return values[self.attacker], values[1 - self.attacker]
 
 
 def _boarders_in_all(assault: Assault) -> Array:
@@ -202,15 +213,15 @@ def _land_those_due(raid: Raid, place: Array, params: Params) -> Raid:
     return replace(raid, interior=interior, inbound=inbound, dice=raid.dice.next())
 
 
-def _potentials(raid: Raid, params: Params) -> dict[str, Array]:
+def _potentials(raid: Raid, boards: np.ndarray, params: Params) -> dict[str, Array]:
     """A win ends each at its best, so a winner gains nothing by killing more, and a loser keeps no ground."""
     inside, worth = raid.interior, params["crew_training"]
     garrison = people(params["marines"]) + worth * people(params["crew"])
     defenders = (inside.marines_aboard + worth * inside.crew_aboard)[0] / jnp.maximum(garrison, 1e-6)
     boarders = raid.boarders_left / _boarders_in_all(figures(Assault, params))
-    left = jnp.stack([jnp.where(raid.taken, 0.0, defenders), jnp.where(raid.over & ~raid.taken, 0.0, boarders)])
+    left = jnp.where(boards, defenders * ~raid.taken, boarders * (raid.taken | ~raid.over))
     ground = jnp.where(raid.over, raid.taken, total(jnp.where(VITAL & inside.seized, 0.5, 0.0))[0])
-    return {"foes_down": -left, "ground": jnp.where(BOARDING, ground, -ground)}
+    return {"foes_down": -left, "ground": jnp.where(boards, ground, -ground)}
 
 
 class BoardingScenario(Scenario):
@@ -219,6 +230,7 @@ class BoardingScenario(Scenario):
     actions: Annotated[str, one_of("actions", ("continuous", "discrete"))] = "discrete"
     hull: Annotated[str, one_of("hull", FRAMES)] = "destroyer"
     way: Annotated[str, one_of("way", WAYS)] = "shuttles"
+    boarders: Annotated[str, one_of("side", SIDES)] = "blue"
 
     def rules(self) -> Boarding:
-        return Boarding(self.hull, self.way)
+        return Boarding(self.hull, self.way, SIDES.index(self.boarders))
