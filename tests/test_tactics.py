@@ -355,6 +355,7 @@ def test_from_skill_05_wingmen_split_to_take_a_target_from_two_sides():
     assert spread(0.49) < 10
 
 
+@pytest.mark.compiler("some")
 def test_a_scripted_lead_calls_for_cover_and_for_all_guns_from_skill_04():
     def calls(skill):
         task = furball(128, opponent="scripted:0")
