@@ -29,7 +29,7 @@ from spacegod_env.broadside.boarding.compartments import (
     struck,
 )
 from spacegod_env.broadside.boarding.post import CHOICES, SEAT
-from spacegod_env.broadside.designs import design
+from spacegod_env.broadside.designs import stock_design
 from spacegod_env.core.controllers import Crew
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.frames import named
@@ -86,7 +86,7 @@ class Fight:
 
 
 def stock(name):
-    return hull(design(name).figures["crew"], design(name).figures["marines"])
+    return hull(stock_design(name).figures["crew"], stock_design(name).figures["marines"])
 
 
 def same(one, other):

@@ -14,7 +14,7 @@ from spacegod_env.api.hosted import hosted
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.errors import SpaceGodError, plain
 from spacegod_env.core.roles import Seat
-from spacegod_env.core.task import Task
+from spacegod_env.core.task import Station
 
 SHIPPED = Path(__file__).with_name("shipped") / "pilot.safetensors"
 NICKNAMES = {"rookie": "learned:0", "ace": "learned:1"}
@@ -23,7 +23,7 @@ NICKNAMES = {"rookie": "learned:0", "ace": "learned:1"}
 class Learned:
     names = ("learned:S", *NICKNAMES, "a pilot file", "a run folder", "an SB3 zip")
 
-    def find(self, choice: object, task: Task, discrete: bool) -> Controller | None:
+    def find(self, choice: object, task: Station, discrete: bool) -> Controller | None:
         if isinstance(choice, str | os.PathLike):
             return _named(choice, task.seat)
         if (sb3 := sys.modules.get("stable_baselines3.common.base_class")) and isinstance(choice, sb3.BaseAlgorithm):

@@ -12,9 +12,9 @@ import numpy as np
 from spacegod_env.api.hosted import hosted
 from spacegod_env.core.controllers import Controller, Idle, OneOf, Random, Styled
 from spacegod_env.core.errors import SpaceGodError, plain, unknown
-from spacegod_env.core.task import Fought, Task
+from spacegod_env.core.task import Fought, Station
 
-BUILT_IN: dict[str, Callable[[Task], Controller]] = {
+BUILT_IN: dict[str, Callable[[Station], Controller]] = {
     "reference": lambda task: task.reference(),
     "idle": lambda task: Idle(task.seat),
     "random": lambda task: Random(task.seat),
@@ -29,7 +29,7 @@ class Source(Protocol):
     def names(self) -> tuple[str, ...]:
         """What it answers to, for listings and errors."""
 
-    def find(self, choice: object, task: Task, discrete: bool) -> Controller | None:
+    def find(self, choice: object, task: Station, discrete: bool) -> Controller | None:
         """None for a name, a path or an object that is not its own."""
 
 
@@ -52,7 +52,7 @@ def controller_names() -> list[str]:
     ]
 
 
-def find_controller(choice: object, task: Task, discrete: bool = False) -> Controller:
+def find_controller(choice: object, task: Station, discrete: bool = False) -> Controller:
     """`discrete` is the form in which an object on the host answers."""
     choice = choice.controller if isinstance(choice, Holder) else choice
     if isinstance(choice, list) and choice:
@@ -94,13 +94,13 @@ def fingerprint(tree: object) -> str:
     return digest.hexdigest()[:16]
 
 
-def _fleeing(task: Task) -> Controller:
+def _fleeing(task: Station) -> Controller:
     if not isinstance(task, Fought):
         raise SpaceGodError("fleeing flies only in a dogfight")
     return task.fleeing()
 
 
-def _scripted(task: Task, skill: str, style: str | None = None) -> Controller:
+def _scripted(task: Station, skill: str, style: str | None = None) -> Controller:
     controller = task.doctrine(skill_from(skill))
     if style is None:
         return controller

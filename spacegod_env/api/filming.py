@@ -69,7 +69,7 @@ class Take:
 
     @staticmethod
     def of(task: BatchedTask, state: State | Packed[State], env: int = 0) -> "Take":
-        frame, single = _take(replace(task, crews={}, params={}), state, np.int32(env))
+        frame, single = _take(replace(task, crews={}, staff={}, params={}), state, np.int32(env))
         return Take(frame.unpack(np.asarray), single)
 
     def snapshot(self) -> dict[str, np.ndarray]:

@@ -14,7 +14,9 @@ from spacegod_env.api.hosted import hosts_in
 from spacegod_env.api.registry import TASKS, find_task
 from spacegod_env.core.controllers import Crew, Dialled
 from spacegod_env.core.driver import BatchedTask, Billing
-from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.errors import SpaceGodError, look_up, plain
+from spacegod_env.core.params import SIDES
+from spacegod_env.core.posts import Post, posts_of
 from spacegod_env.core.rewards import reward_for
 from spacegod_env.core.scenarios import Scenario
 from spacegod_env.core.task import Task
@@ -62,6 +64,11 @@ def build(scenario: Scenario, num_envs: int, filled: Collection[str] = ()) -> Ba
         for option, crew in crews.items()
         if isinstance(crew.controller, Dialled)
     }
+    staff = {option: _staff(option, getattr(scenario, option), post) for option, post in posts_of(rules).items()}
+    skills |= {
+        f"{option}_skill": np.float32([[getattr(crew.controller, "skill", 0)] for crew in each for _ in crew.seats])
+        for option, each in staff.items()
+    }
     one = BatchedTask(
         rules=rules,
         seats=tuple(seat for seat in range(len(rules.teams)) if seat not in crewed),
@@ -70,6 +77,7 @@ def build(scenario: Scenario, num_envs: int, filled: Collection[str] = ()) -> Ba
         discrete=scenario.actions == "discrete",
         billing=_billing(scenario, crews),
         crews=crews,
+        staff=staff,
         reward=reward_for(rules, scenario.reward),
         params=dict(rules.defaults() | skills),
     )
@@ -96,6 +104,22 @@ def _crews(scenario: Scenario, rules: Task, filled: Collection[str]) -> dict[str
             if seats := tuple(seat for seat, team in sides if (team == rules.teams[0]) == on_first_side):
                 crews[option] = Crew(controller, rules.seat, seats)
     return crews
+
+
+def _staff(option: str, choice: object, post: Post) -> tuple[Crew, ...]:
+    """From one controller for both sides, or a table of one for each."""
+    if not isinstance(choice, Mapping):
+        return (Crew(find_controller(choice, post), post.seat, tuple(range(len(post.teams)))),)
+    if sorted(map(plain, choice)) != sorted(SIDES):
+        raise SpaceGodError(f"{option} takes one controller, or a table with one for each of {' and '.join(SIDES)}")
+    return tuple(
+        Crew(
+            find_controller(look_up("side", side, choice), post),
+            post.seat,
+            tuple(np.flatnonzero(np.equal(post.teams, team)).tolist()),
+        )
+        for team, side in enumerate(SIDES)
+    )
 
 
 def _bytes_needed(task: BatchedTask) -> int:

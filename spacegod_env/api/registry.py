@@ -7,6 +7,12 @@ import gymnasium
 import pettingzoo
 
 from spacegod_env.broadside.boarding.task import BoardingScenario
+from spacegod_env.broadside.tasks.scenarios import (
+    AdmiralScenario,
+    BroadsideScenario,
+    FleetBattleScenario,
+    StrikeScenario,
+)
 from spacegod_env.core.errors import plain, unknown
 from spacegod_env.core.scenarios import Scenario
 from spacegod_env.dogfight.tasks.scenarios import DuelScenario, FurballScenario, HuntedScenario
@@ -59,4 +65,8 @@ register("SpaceGod/Hunted-v0", HuntedScenario)
 register("SpaceGod/Race-v0", RaceScenario)
 register("SpaceGod/Dock-v0", DockScenario)
 register("SpaceGod/Orbit-v0", OrbitScenario)
+register("SpaceGod/Broadside-v0", BroadsideScenario)
+register("SpaceGod/FleetBattle-v0", FleetBattleScenario)
+register("SpaceGod/Strike-v0", StrikeScenario)
+register("SpaceGod/Admiral-v0", AdmiralScenario)
 register("SpaceGod/Boarding-v0", BoardingScenario)

@@ -62,8 +62,8 @@ class Pounding:
         return Pounding(self.struck + other.struck, self.piercing + other.piercing)
 
 
-def land(blows: Blows, hulls: Profile, fields: Array, focused: Array, dice: Dice) -> tuple[Pounding, Array]:
-    """Also returns the patch that each blow struck. `fields` are the patches' shares, and the rest the shooters'."""
+def land(blows: Blows, hulls: Profile, fields: Array, focused: Array, dice: Dice) -> tuple[Pounding, Vec3]:
+    """Also returns where each blow struck. `fields` are the patches' shares, and the rest the shooters'."""
     slots = len(hulls.armour)
     line = fenced(_in_the_victims_frame)(blows, hulls)
     slenderness = fenced(from_slot)(hulls.slenderness, blows.victim)
@@ -79,7 +79,7 @@ def land(blows: Blows, hulls: Profile, fields: Array, focused: Array, dice: Dice
     patch, piercing = fenced(result)()
     place = patch * slots + jnp.maximum(blows.victim, 0)
     sums = (to_slot(each, place, PATCHES * slots).reshape(PATCHES, slots, -1) for each in (blows.damage, piercing))
-    return Pounding(*sums), patch
+    return Pounding(*sums), point
 
 
 def _in_the_victims_frame(blows: Blows, hulls: Profile) -> Vec3:

@@ -8,7 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from spacegod_env.broadside import bracing, damage_control, hardpoints, helm, ordnance, plot, shields
+from spacegod_env.broadside import bracing, damage_control, hardpoints, helm, ordnance, parties, plot, shields
+from spacegod_env.broadside.air import cockpits
+from spacegod_env.broadside.air.state import AirStatus
 from spacegod_env.broadside.designs import POLES
 from spacegod_env.broadside.fleets import CAPTAIN, Fleets
 from spacegod_env.broadside.marks import WATCHED
@@ -132,11 +134,15 @@ def seat(fleets: Fleets) -> Seat:
         controls += ["mark", *["fleet"] * fleets.signals]
     if fleets.convoy:
         seen, controls = seen | {"hail": Hail}, [*controls, "hail"]
+    if fleets.boarding:
+        seen, controls = seen | {"boarders": parties.Boarders}, [*controls, "boarders"]
+    if fleets.air is not None:
+        seen, controls = seen | {"air": AirStatus}, [*controls, "hangar"]
     return Seat(CAPTAIN, Layout.of(**seen), Layout.of(**{name: Orders.__annotations__[name] for name in controls}))
 
 
 def survey(battle: Battle, fleets: Fleets, params: Params) -> dict[str, Any]:
-    body, shield = battle.body, sum(shields.shares(battle.fields, figures(Emitters, params))) / shields.PATCHES
+    body, shield = battle.body, shields.shares(battle.fields, figures(Emitters, params)).mean(axis=0)
     bow, firepower = body.attitude.axes().forward, _firepower(battle, fleets, params)
     return {
         "ship": only_where(
@@ -167,6 +173,10 @@ def observe(battle: Battle, fleets: Fleets, params: Params) -> dict[str, Any]:
     }
     if fleets.convoy:
         systems["hail"] = Hail(demanded(battle, fleets, params), params["temperament"] * params["morale"])
+    if fleets.boarding:
+        systems["boarders"] = parties.status(battle, params)
+    if battle.air is not None:
+        systems["air"] = cockpits.from_the_bridge(battle, battle.air, axes)
     return systems | plot.the_fleet(battle, axes, fleets, params)
 
 
@@ -238,4 +248,4 @@ def _bearing(battle: Battle, within_reach: Array, fleets: Fleets) -> Bearing:
     standing, shares = hardpoints.standing(battle.hardpoints, fleets, "gun"), _shares_of_firepower(fleets)
     counted = fenced(lambda: jnp.where(standing, jnp.where(within_reach, shares, OUT_OF_REACH * shares), 0.0))()
     held = np.stack([bears(fleets.guns, Vec3(*map(np.float32, aspect))) for aspect in ASPECTS.values()], axis=1)  # type: ignore[arg-type]
-    return Bearing(*sum(gun * cones.astype(np.float32) for gun, cones in zip(counted, held, strict=True)))
+    return Bearing(*reduce(jnp.add, map(jnp.multiply, counted, held.astype(np.float32))))

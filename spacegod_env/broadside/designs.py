@@ -124,6 +124,8 @@ class Design:
 
     def _bays(self) -> Iterator[Socket]:
         """A bay fires as fast as the habitats make its teams ready."""
+        for number in range(self.row["shuttles"]):
+            yield Socket(f"shuttle_{number + 1}", "bay", "large", POLES["keel"], KEEL, 180.0, PARTS["shuttle"])
         for name in self.facilities:
             if (bay := FACILITIES[name]).fires:
                 part = replace(PARTS[bay.fires], reload=PARTS[bay.fires].reload / self.facilities.count(bay.needs))
@@ -136,10 +138,6 @@ def stock_design(frame: str) -> Design:
     return Design(frame, frame, tuple(_sockets(frame)), tuple(row["facilities"]), row["squadrons"], row["price"])
 
 
-def design(name: str) -> Design:
-    return stock_design(name)
-
-
 @cache
 def _hull_of(frame: str) -> ShipClass:
     return built_class(frame, FRAMES[frame]["flies"]) if "flies" in FRAMES[frame] else ship_class(frame)
@@ -147,7 +145,9 @@ def _hull_of(frame: str) -> ShipClass:
 
 def _sockets(frame: str) -> Iterator[Socket]:
     row, shape = FRAMES[frame], _hull_of(frame).figures
-    systems = [[f"{name}_emitter", "shield", "large", place, 0, "shield"] for name, place in POLES.items()]
+    systems: list[list[Any]] = [
+        [f"{name}_emitter", "shield", "large", place, 0, "shield"] for name, place in POLES.items()
+    ]
     systems += [[f"engine_{n + 1}", "engine", "large", POLES["stern"], 0, "drive"] for n in range(row["engines"])]
     for end, along in (("fore", 0.3), ("aft", -0.5))[: row["radiators"] // 2]:
         systems.append([f"*_{end}_radiator", "radiator", "large", (along, 1, 0), 0, "radiator"])

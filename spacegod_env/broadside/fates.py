@@ -17,11 +17,14 @@ FATES = (
     "surrendered",
     "freed",
     "boarded",
+    "stripped",
     "scuttled",
     "shot apart",
     "blown up",
 )
-ABSENT, IN_ACTION, ESCAPED, RANSOMED, SURRENDERED, FREED, BOARDED, SCUTTLED, SHOT_APART, BLOWN_UP = range(len(FATES))
+ABSENT, IN_ACTION, ESCAPED, RANSOMED, SURRENDERED, FREED, BOARDED, STRIPPED, SCUTTLED, SHOT_APART, BLOWN_UP = range(
+    len(FATES)
+)
 CLEAR, BREAKING_OFF = 30_000.0, 15.0  # m from every foe, and s for which a ship must be withdrawing, to get away
 NERVE = (0.25, 0.9)  # the despair that the least and the most resolute crews will bear
 HAILING = 8000.0  # m within which a raider demands a merchant's cargo

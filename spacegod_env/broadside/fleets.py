@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from spacegod_env.broadside.air.groups import AirGroups
 from spacegod_env.broadside.designs import KEEL, Design, Socket
 from spacegod_env.broadside.parts import NOTHING
 from spacegod_env.core.roles import Role
@@ -23,7 +24,7 @@ VACANT = Socket("", "", "small", KEEL, KEEL, 0.0, NOTHING)
 
 @dataclass(frozen=True)
 class Mounts:
-    """One group of hardpoints, in rows: a ship with fewer than the most has vacant ones. Tables are (rows, slots, 1)."""
+    """One group of hardpoints, in rows, some of them vacant on a smaller ship. Tables are (rows, slots, 1)."""
 
     sockets: tuple[tuple[Socket, ...], ...]  # by slot, then by row
     rows: slice  # among all of a hull's hardpoints
@@ -47,6 +48,11 @@ class Mounts:
         return self.of(lambda socket: socket.part != NOTHING)
 
     @cached_property
+    def count(self) -> np.ndarray:
+        """(slots, 1)."""
+        return np.asarray(self.fitted.sum(axis=0), np.float32)
+
+    @cached_property
     def cone(self) -> np.ndarray:
         """Cosines, a little widened so that a cone of 180 degrees leaves nothing out."""
         return np.asarray(np.cos(np.radians(self.of(lambda socket: socket.cone))) - 1e-5)
@@ -56,6 +62,8 @@ class Mounts:
 class Fleets:
     blue: tuple[Design, ...]
     red: tuple[Design, ...]
+    air: AirGroups | None = None
+    boarding: bool = False
     single: bool = False  # one ship against one, with no line to keep and no mark to choose
     signals: bool = True  # the flagship's captain orders the formation; otherwise an admiral does
     logged: bool = False  # each ship keeps a ledger of what its weapons did

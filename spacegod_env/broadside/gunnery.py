@@ -122,7 +122,7 @@ def open_fire(
         far = distance / reach
         chance = hit_chance(guns, far, chosen(sights.size, choice), chosen(sights.slip, choice), control, armament)
         hit = dice.uniforms("hit", (len(guns), 1, 1)) < jnp.where(volley, 1 - (1 - chance) * SURER, chance)
-        blow = jnp.where(hit, damage * lerp(1.0, guns["bleed"], far) * jnp.where(volley, HARDER, 1.0), 0.0)
+        blow = jnp.where(hit, damage * lerp(1.0, jnp.asarray(guns["bleed"]), far) * jnp.where(volley, HARDER, 1.0), 0.0)
         rest = jnp.where(fired, reload, reloading) - SECONDS * control.pace * armament.gun_rate
         released = (due < INSTANT) & ~control.silent
         return Guns(
@@ -158,7 +158,7 @@ def _build_the_volley(
     laid: Array, massed: Array, reloading: Array, damage: Array, control: FireControl
 ) -> tuple[Array, Array, Array, Array]:
     """Whether there is one, how long it has built, when it is due, and its weight. A gun alone fires at will."""
-    together = sum(massed.astype(jnp.int32)) > 1
+    together = reduce(jnp.add, massed.astype(jnp.int32)) > 1
     waiting = reduce(jnp.maximum, jnp.where(massed, reloading, 0.0)) / control.pace
     weight = jnp.where(together, sum(jnp.where(massed, damage, 0.0)) * HARDER, 0.0)
     return together, jnp.where(together, laid + SECONDS, 0.0), jnp.maximum(waiting, LAYING - laid), weight

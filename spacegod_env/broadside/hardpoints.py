@@ -41,14 +41,19 @@ def standing(hardpoints: Array, fleets: Fleets, group: str) -> Array:
     return hardpoints[fleets.groups[group].rows] > 0
 
 
+def outputs(hardpoints: Array, fleets: Fleets, group: str, figure: str = "output") -> Array:
+    """(rows, slots, envs): one figure of each, or 0 where it is shot away."""
+    return jnp.where(standing(hardpoints, fleets, group), fleets.groups[group][figure], 0.0)
+
+
 def working(hardpoints: Array, fleets: Fleets, group: str, figure: str = "output") -> Array:
     """The sum of one figure over those of a group that still work."""
-    return jnp.asarray(sum(jnp.where(standing(hardpoints, fleets, group), fleets.groups[group][figure], 0.0)))
+    return jnp.asarray(sum(outputs(hardpoints, fleets, group, figure)))
 
 
 def share_left(hardpoints: Array, fleets: Fleets, group: str) -> Array:
     """A group's output, beside that of as many stock parts; 0 for a hull that never had one."""
-    return working(hardpoints, fleets, group) / np.maximum(fleets.groups[group].fitted.sum(axis=0), 1).astype("f")
+    return working(hardpoints, fleets, group) / fleets.groups[group].count.clip(1)
 
 
 def by_group(fleets: Fleets, table: dict[str, float], otherwise: float = 0.0) -> np.ndarray:

@@ -16,6 +16,7 @@ WATCHED = 2  # of the nearest foes, and of the nearest friends
 # A foe counts as so many times nearer than it is.
 LOYALTY, SHARED, QUARRY, ORDERED = 1.5, 2.0, 2.5, 100.0
 CRIPPLED, LANCE, HOT = 1.0, 2.0, 1.5  # the first is added for a hull that is all but gone
+BOARDED = 0.25  # and one that has our marines aboard, as further
 CAPITAL = 1000.0  # m of length
 ANY_DIVISION = -1
 FORT, GREAT = 1 << len(DIVISIONS), 2 << len(DIVISIONS)  # bits of a hull's kind, above one for each division

@@ -75,7 +75,8 @@ def launch(
     def trigger() -> Array:
         laid = ready(state) & (choice == MARK)
         all_set = reduce(jnp.logical_and, laid | ~(armed & masses(order)))
-        return jnp.where(masses(order), laid & all_set, ready(state) & (choice >= 0) & ~holds(order)) & ~control.silent
+        at_will = jnp.where(launchers["party"] > 0, laid, ready(state) & (choice >= 0))  # marines go only at the mark
+        return jnp.where(masses(order), laid & all_set, at_will & ~holds(order)) & ~control.silent
 
     fired, salvos = fenced(trigger)(), state.salvos
     count = jnp.minimum(launchers["salvo"], state.rounds)

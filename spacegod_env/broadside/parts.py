@@ -43,6 +43,7 @@ class Part:
     push: float = 0.0  # m/s², a round's hardest sideways push
     toughness: float = 1.0  # points of defensive fire that bring one down, on average
     party: int = 0  # marines in one
+    docks: bool = False  # it needs a disabled hull, whose airlock it uses
     drills: float = 0.0  # share of a shield patch that it can get its party through
 
     @property

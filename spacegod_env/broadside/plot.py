@@ -5,11 +5,11 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.broadside import bracing, formations, hardpoints, shields
+from spacegod_env.broadside import bracing, formations, shields
 from spacegod_env.broadside.fleets import SECONDS, Fleets
 from spacegod_env.broadside.formations import Spacing
 from spacegod_env.broadside.marks import WATCHED
-from spacegod_env.broadside.state import Battle, hull_share, strength
+from spacegod_env.broadside.state import Battle, disabled, hull_share, strength
 from spacegod_env.core.fields import reading
 from spacegod_env.core.params import Params, figures
 from spacegod_env.core.pytrees import pytree
@@ -66,6 +66,7 @@ class FleetStatus:
     course: Vec3 = reading("the flagship's velocity", "m/s", scale=300, low=-10, high=10)
     coordinated: Array = reading("1 within reach of a command ship, and -1 in disarray after the loss of one")
     assigned: Array = reading("1 if its mark is the one assigned", low=0)
+    ordered: Array = reading("1 while an admiral names a division to attack first", low=0)
     odds: Array = reading("this side's share of the strength that is in action", low=0)
     left: Array = reading("share of this side's strength that is left", low=0)
     close: Array = reading("1 under an admiral's order to close", low=0)
@@ -97,17 +98,6 @@ def quarry(battle: Battle, axes: Axes, fields: Array, firepower: Array, fleets: 
     return only_where(
         mark != NOBODY, Quarry(aspect.unit(), field, *from_slot((*its, disabled(battle, fleets, params)), mark))
     )
-
-
-def disabled(battle: Battle, fleets: Fleets, params: Params) -> Array:
-    """A ship with no engines, no bridge or hardly any hull; a fort whose guns are silenced."""
-    silenced = hardpoints.working(battle.hardpoints, fleets, "gun") == 0
-    adrift = hardpoints.working(battle.hardpoints, fleets, "engine") == 0
-    helpless = jnp.where(fleets.each(lambda design: design.fort), silenced, adrift)
-    return battle.in_action & (helpless | ~battle.conned(fleets) | (hull_share(battle, params) < NEARLY_GONE))
-
-
-NEARLY_GONE = 0.15  # share of hull
 
 
 def threat(battle: Battle, axes: Axes, firepower: Array, fleets: Fleets, params: Params) -> Threat:
@@ -154,6 +144,7 @@ def the_fleet(battle: Battle, axes: Axes, fleets: Fleets, params: Params) -> dic
         course=axes.to_own(fenced(from_slot)(body.velocity, line.flagship)) * (line.flagship != NOBODY),
         coordinated=coordinated,
         assigned=battle.mark == lookout.assigned,
+        ordered=directive.division >= 0,
         odds=ours / jnp.maximum(ours + theirs, 1e-6),
         left=ours / battle.fielded,
         close=directive.stance == 1,

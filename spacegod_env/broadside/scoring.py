@@ -38,11 +38,11 @@ def standing(battle: Battle, fleets: Fleets) -> Standing:
 
 
 def delivered(battle: Battle, fleets: Fleets) -> Array:
-    return fleets.each(lambda design: design.merchant) & (battle.fate == ESCAPED)
+    return (battle.fate == ESCAPED) & fleets.each(lambda design: design.merchant)
 
 
 def result(battle: Battle, fleets: Fleets) -> Array:
-    """A seat that leaves can be paid nothing later, so it is paid as if its side had lost, unless its job was to leave."""
+    """A seat that leaves can be paid nothing later, so it is paid as for a loss, unless its job was to leave."""
     now = standing(battle, fleets)
     return jnp.where(now.over | now.alive, now.outcome, jnp.where(delivered(battle, fleets), 1.0, -1.0))
 

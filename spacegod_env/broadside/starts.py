@@ -17,7 +17,7 @@ from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Quat, Vec3
 from spacegod_env.flight.state import Body
 
-MERCHANTS_BEHIND = 3.0  # spacings
+MERCHANTS_ASTERN = np.array([3, 0, 0], np.float32)  # spacings
 
 
 @pytree
@@ -36,7 +36,7 @@ def _places(fleets: Fleets) -> np.ndarray:
             kind="stable",
         )
         places.append(stations()[ABREAST, np.argsort(order)])
-    return np.concatenate(places) - fleets.each(lambda design: design.merchant) * np.float32([MERCHANTS_BEHIND, 0, 0])
+    return np.asarray(np.concatenate(places) - fleets.each(lambda design: design.merchant) * MERCHANTS_ASTERN)
 
 
 def face_off(fleets: Fleets, params: Params, dice: Dice) -> Body:

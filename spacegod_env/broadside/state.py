@@ -6,6 +6,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from spacegod_env.broadside import hardpoints
+from spacegod_env.broadside.air.state import Air, HangarOrder
+from spacegod_env.broadside.boarding import Interior
 from spacegod_env.broadside.command import Coordination
 from spacegod_env.broadside.fates import HAILING, IN_ACTION, Pods
 from spacegod_env.broadside.fleets import Fleets
@@ -23,6 +25,7 @@ from spacegod_env.core.sides import NOBODY, from_slot, to_slot
 from spacegod_env.flight.state import Body
 
 STANCES = ("at_will", "close", "stand_off", "withdraw")
+NEARLY_GONE = 0.15  # share of hull
 CLOSING = 6.0  # s from a hull within which a salvo besets it
 
 
@@ -60,6 +63,7 @@ class Orders:
     fleet: Signal
     hail: Answer
     boarders: BoardingOrder
+    hangar: HangarOrder
 
     @classmethod
     def neutral(cls, like: Array) -> Self:
@@ -100,11 +104,19 @@ class Battle:
     lookout: Lookout | None = None
     line: Line | None = None
     directive: Directive | None = None
+    decks: Interior | None = None
+    air: Air | None = None
     ledger: dict[str, Array] | None = None  # points that each of its weapons has landed
 
     @property
     def in_action(self) -> Array:
         return self.fate == IN_ACTION
+
+    @property
+    def aloft(self) -> Air:
+        """The craft of a battle that has some."""
+        assert self.air is not None
+        return self.air
 
     def conned(self, fleets: Fleets) -> Array:
         """In action, with its bridge standing."""
@@ -114,9 +126,6 @@ class Battle:
         """Rounds that are about to come within reach of each ship's point defence."""
         salvos = self.launchers.salvos
         return to_slot(jnp.where(salvos.to_go < CLOSING, salvos.count, 0.0), salvos.mark, fleets.sides.slots)
-
-    def beset(self, fleets: Fleets) -> Array:
-        return self.closing(fleets) > 0
 
 
 def hull_share(battle: Battle, params: Params) -> Array:
@@ -140,3 +149,11 @@ def demanded(battle: Battle, fleets: Fleets, params: Params) -> Array:
     position, raider = from_slot((battle.body.position, params["raider"]), nearest)
     hailed = (nearest != NOBODY) & (raider >= 0.5) & ((position - battle.body.position).length() < HAILING)
     return hailed & fleets.each(lambda design: design.merchant)
+
+
+def disabled(battle: Battle, fleets: Fleets, params: Params) -> Array:
+    """A ship with no engines, no bridge or hardly any hull; a fort whose guns are silenced."""
+    silenced = hardpoints.working(battle.hardpoints, fleets, "gun") == 0
+    adrift = hardpoints.working(battle.hardpoints, fleets, "engine") == 0
+    helpless = jnp.where(fleets.each(lambda design: design.fort), silenced, adrift)
+    return battle.in_action & (helpless | ~battle.conned(fleets) | (hull_share(battle, params) < NEARLY_GONE))

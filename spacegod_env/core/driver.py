@@ -13,12 +13,14 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from spacegod_env.core import posts
 from spacegod_env.core.controllers import Crew, Memory, in_seats, seated
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.frames import Frame, unbatched
 from spacegod_env.core.kernels import compiled
 from spacegod_env.core.params import Params, Tunable, is_traced, revise
+from spacegod_env.core.posts import Staff
 from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.rewards import Reward
 from spacegod_env.core.roles import Seat
@@ -83,6 +85,7 @@ class BatchedTask:
     """A task in pure JAX, as `spacegod_env.make` returns it. It is a pytree: only sizes recompile."""
 
     crews: dict[str, Crew]  # by option: "opponent", "allies"
+    staff: Staff  # by option: "pilots", "captains"
     reward: Reward
     params: Params  # those that `reset` starts from
     rules: Task = static()
@@ -129,7 +132,8 @@ class BatchedTask:
     def advance(self, state: State, actions: ArrayLike) -> tuple[State, Step]:
         """The same step with no reset. A finished episode stays `done`, keeps its outcome and pays nothing."""
         orders, memory = self._orders(state, actions)
-        world = self.rules.play(state.world, orders, state.params)
+        turn = state.world, {option: state.memory[option] for option in self.staff}
+        world, staff = posts.play_with_staff(self.rules, orders, self.staff, turn, state.steps, state.params)
         if isinstance(self.rules, Continuing):
             world = select(state.standing.over, state.world, world)  # what carries over is settled at the end
         terms = self.reward.terms(self.rules, state.world, world, state.params)
@@ -137,7 +141,7 @@ class BatchedTask:
         standing, terminated, truncated = self._judge(state.standing, self.rules.standing(world), steps)
         playing = state.standing.alive & ~state.standing.over
         terms = {name: jnp.where(playing, term, 0.0) for name, term in terms.items()}
-        state, step = self.report(replace(state, world=world, steps=steps, standing=standing, memory=memory))
+        state, step = self.report(replace(state, world=world, steps=steps, standing=standing, memory=memory | staff))
         return state, replace(
             step,
             reward=self._held(reduce(jnp.add, terms.values())),
@@ -181,7 +185,9 @@ class BatchedTask:
         return replace(state, next_params=self.revised(state.next_params, params))
 
     def revised(self, params: Params, changes: Mapping[str, Any]) -> Params:
-        params = revise(params, changes, {**self.rules.tunables, **SKILLS}, self.rules.teams)
+        params = revise(
+            params, changes, {**self.rules.tunables, **SKILLS, **posts.skills(self.rules)}, self.rules.teams
+        )
         if not is_traced(params):
             self.rules.check({name: np.asarray(value) for name, value in params.items()})
         return params
@@ -201,7 +207,7 @@ class BatchedTask:
             over=standing.over,
             playing=standing.alive,
             outcome=standing.outcome,
-            readings=_observation(self.rules, state.world, state.params)[..., 0].T * scales,
+            readings=posts.observation(self.rules, state.world, state.params)[..., 0].T * scales,
         )
 
     def _episode(self, params: Params, dice: Dice, world: World) -> State:
@@ -212,7 +218,8 @@ class BatchedTask:
             dice=dice.next(),
             steps=jnp.zeros(dice.count.shape, jnp.int32),
             standing=self.rules.standing(world),
-            memory={option: crew.start(dice) for option, crew in self.crews.items()},
+            memory={option: crew.start(dice) for option, crew in self.crews.items()}
+            | {option: [crew.start(dice.next()) for crew in crews] for option, crews in self.staff.items()},
             sight={},
         )
 
@@ -234,7 +241,7 @@ class BatchedTask:
         if any(seat in self.seats for seats in given for seat in seats):
             # The caller sits in on a task whose every seat has a crew, and NaN leaves a control to that crew.
             given, held = {}, jnp.where(jnp.isnan(held), seated(given), held)
-        orders = _merge_orders(given | {self.seats: held}, state.standing.alive)
+        orders = posts.merge_orders(given | {self.seats: held}, state.standing.alive)
         return orders if state.allowed is None else fenced(self.seat.permitted)(orders, state.allowed), memory
 
     @fenced
@@ -252,7 +259,7 @@ class BatchedTask:
 
     def report(self, state: State) -> tuple[State, Step]:
         """Observe a state, for the crews and for the caller."""
-        seen = _observation(self.rules, state.world, state.params)
+        seen = posts.observation(self.rules, state.world, state.params)
         observation = self._held(seen)
         overview = jnp.stack(self.rules.overview.write(self.rules.survey(state.world, state.params))).T
         envs, seats = observation.shape[:2]
@@ -279,14 +286,3 @@ class BatchedTask:
     def _held(self, values: Array) -> Array:
         """From (..., all seats, envs) to (envs, the caller's seats, ...)."""
         return in_seats(values, self.seats).T
-
-
-@fenced
-def _observation(rules: Task, world: World, params: Params) -> Array:
-    return jnp.stack(rules.seat.observation.write(rules.observe(world, params)))
-
-
-@fenced
-def _merge_orders(given: Mapping[tuple[int, ...], Array], alive: Array) -> list[Array]:
-    """One (seats, envs) array for each field. NaN, and anything from a dead seat, is neutral."""
-    return [jnp.where(alive & ~jnp.isnan(order), jnp.clip(order, -1.0, 1.0), 0.0) for order in seated(given)]

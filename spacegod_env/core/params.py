@@ -28,6 +28,7 @@ class Tunable:
     unit: str
     low: float
     high: float
+    teams: tuple[int, ...] = ()  # the side of each of its rows, where those are not the task's seats
 
 
 def tunable(meaning: str, unit: str, low: float, high: float) -> Any:
@@ -76,10 +77,11 @@ def revise(
             raise unknown("param", name, params)
         if side and side not in SIDES:
             raise unknown("side", side, SIDES)
-        if side and params[name].shape[:-1] != (len(teams),):
+        sides = tunables[name].teams or teams
+        if side and params[name].shape[:-1] != (len(sides),):
             raise SpaceGodError(f"param {name!r} is not one that each side has; write it without {side + '.'!r}")
         value = checked(key, value, tunables[name], params[name].shape[::-1][: 1 if side else 2]).T
-        slots = np.equal(teams, SIDES.index(side))[:, None] if side else True
+        slots = np.equal(sides, SIDES.index(side))[:, None] if side else True
         revised[name] = xp.where(slots, xp.broadcast_to(value, params[name].shape), revised[name])
     return revised
 

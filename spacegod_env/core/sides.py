@@ -86,12 +86,20 @@ class Sides:
     def either(self, blue: ArrayLike, red: ArrayLike) -> Array:
         return jnp.where(self.own < self.blue, blue, red)
 
+    @property
+    def rows(self) -> tuple[slice, slice]:
+        return slice(0, self.blue), slice(self.blue, self.slots)
+
+    def totals(self, values: Array) -> Array:
+        """(sides, envs)."""
+        return jnp.stack([values[rows].sum(axis=0) for rows in self.rows])
+
     def filled(self, ships: Array) -> Array:
         """The slots that hold a ship, when each side has so many."""
-        return self.own - self.either(0, self.blue) + 0.5 <= ships
+        return ships >= 0.5 - self.either(0, self.blue) + self.own
 
     def check_filled(self, ships: np.ndarray) -> None:
-        for side, (rows, slots) in enumerate(((slice(self.blue), self.blue), (slice(self.blue, None), self.red))):
+        for side, (rows, slots) in enumerate(zip(self.rows, (self.blue, self.red), strict=True)):
             if (ships[rows].round() > slots).any():
                 raise SpaceGodError(
                     f"param '{SIDES[side]}.ships' must be at most the {slots} that {SIDES[side]}= lists"
@@ -121,11 +129,9 @@ class Others:
 
     def nearest(self, measure: Callable[[T], Array], tree: T, count: int = 1) -> list[Array]:
         """The slots with the least measures, least first. A measure is at least 0; infinity rules a ship out."""
-        low_bits = 2 ** (self.sides.slots - 1).bit_length() - 1
 
         def rank(least: list[Array], slot: Array, real: Array, other: T) -> list[Array]:
-            # Positive floats sort like their bits, so the slot rides in the lowest and no sort is needed.
-            key = jnp.where(real, measure(other).view(jnp.int32) & ~low_bits | slot, NEVER)
+            key = jnp.where(real, _key(measure(other), slot, self.sides), NEVER)
             ranked = []
             for kept in least:
                 ranked.append(jnp.minimum(kept, key))
@@ -133,7 +139,7 @@ class Others:
             return ranked
 
         keys = self._fold(rank, [jnp.int32(NEVER)] * count, tree)
-        return [jnp.where(key < NEVER, key & low_bits, NOBODY) for key in keys]
+        return [_slot_in(key, self.sides) for key in keys]
 
     def total(self, amount: Callable[[T], Array], tree: T, join: Callable[[Array, Array], Array] = jnp.add) -> Array:
         def add(so_far: Array, slot: Array, real: Array, other: T) -> Array:
@@ -165,3 +171,29 @@ class Others:
 
         values: T = jax.tree.map(of, tree)
         return values
+
+
+def nearest_across(measure: Callable[[C, T], Array], own: C, ours: Sides, others: T, theirs: Sides) -> Array:
+    """`Others.nearest`, for a rare search among foes in another array of slots, as ships are to craft."""
+
+    def among(rows: slice, foes: slice) -> Array:
+        seekers, sought = (
+            jax.tree.map(lambda leaf: leaf[rows], own),
+            jax.tree.map(lambda leaf: leaf[foes, None], others),
+        )
+        return _key(measure(seekers, sought), jnp.asarray(theirs.own[foes, None]), theirs).min(axis=0)
+
+    return _slot_in(jnp.concatenate(list(map(among, ours.rows, theirs.rows[::-1]))), theirs)
+
+
+def _low_bits(sides: Sides) -> int:
+    return int(2 ** (sides.slots - 1).bit_length() - 1)
+
+
+def _key(measure: Array, slot: Array, sides: Sides) -> Array:
+    # Positive floats sort like their bits, so the slot rides in the lowest and no sort is needed.
+    return measure.view(jnp.int32) & ~_low_bits(sides) | slot
+
+
+def _slot_in(key: Array, sides: Sides) -> Array:
+    return jnp.where(key < NEVER, key & _low_bits(sides), NOBODY)

@@ -28,12 +28,8 @@ class Standing:
     outcome: Array  # (seats, envs) 1 won, -1 lost, 0 drawn or undecided
 
 
-class Task(Protocol):
-    """The rules of one task: a hashable value that holds sizes and choices, and no tunable.
-
-    Every array has environments last. Episodes, rewards, controllers and the layout that users see
-    belong to the driver.
-    """
+class Station(Protocol):
+    """Some seats of one role: what they see, what their orders do, and who can fill them."""
 
     @property
     def seat(self) -> Seat: ...
@@ -41,6 +37,26 @@ class Task(Protocol):
     @property
     def teams(self) -> tuple[int, ...]:
         """Each seat's side."""
+
+    def doctrine(self, skill: float) -> Controller:
+        """The scripted controller."""
+
+    def reference(self) -> Controller:
+        """The human-like controller."""
+
+    def play(self, world: World, orders: Sequence[Array], params: Params) -> World:
+        """One decision later. `orders` holds a (seats, envs) array in [-1, 1] for each action field."""
+
+    def observe(self, world: World, params: Params) -> Mapping[str, object]:
+        """The systems of `seat.observation`."""
+
+
+class Task(Station, Protocol):
+    """The rules of one task: a hashable value that holds sizes and choices, and no tunable.
+
+    Every array has environments last. Episodes, rewards, controllers and the layout that users see
+    belong to the driver.
+    """
 
     @property
     def max_steps(self) -> int:
@@ -63,19 +79,7 @@ class Task(Protocol):
     def check(self, params: Mapping[str, np.ndarray]) -> None:
         """Refuse params that are each in range but do not fit together."""
 
-    def doctrine(self, skill: float) -> Controller:
-        """The scripted controller."""
-
-    def reference(self) -> Controller:
-        """The human-like controller."""
-
     def begin(self, params: Params, dice: Dice) -> World: ...
-
-    def play(self, world: World, orders: Sequence[Array], params: Params) -> World:
-        """One decision later. `orders` holds a (seats, envs) array in [-1, 1] for each action field."""
-
-    def observe(self, world: World, params: Params) -> Mapping[str, object]:
-        """The systems of `seat.observation`."""
 
     def survey(self, world: World, params: Params) -> Mapping[str, object]:
         """The systems of `overview`."""
@@ -122,6 +126,17 @@ class Fought(Protocol):
 
     def logbook(self, world: World) -> Mapping[str, Array]:
         """Each entry so far in this episode, (seats, envs); none unless the rules are `logged`."""
+
+
+@runtime_checkable
+class Accounted(Protocol):
+    """What a battle adds: an account of each side's losses, and of what its weapons did."""
+
+    def logged(self) -> Task:
+        """The same rules with all of the account kept, which costs time."""
+
+    def account(self, world: World, params: Params) -> Mapping[str, Array]:
+        """Each entry so far in this episode, (sides, envs)."""
 
 
 @runtime_checkable

@@ -23,7 +23,7 @@ class Craft:
 
 @cache
 def craft(name: str) -> Craft:
-    hull, row = ship_class(name), dict(CRAFT[name])
+    hull, row = ship_class(name), dict((CRAFT | _TABLES["support"])[name])
     duty, gun = row.pop("duty", "fight"), GUNS[row.pop("gun")]
     fitted = {
         f"{group}_{figure}": value

@@ -27,6 +27,7 @@ from spacegod_env.dogfight.logbook import Logbook
 from spacegod_env.dogfight.missiles import Launch, Ordnance, Rack
 from spacegod_env.dogfight.power import Pips, PowerShift
 from spacegod_env.dogfight.ramming import ram
+from spacegod_env.dogfight.runs import ON_THE_QUARRY, Quarry, WeakPointButton
 from spacegod_env.dogfight.starts import face_off
 from spacegod_env.dogfight.targets import Selector, retarget
 from spacegod_env.dogfight.turrets import Mounts, Turrets
@@ -48,6 +49,7 @@ class Controls:
     power: PowerShift
     sights: Selector
     wing: WingOrder
+    weak_point: WeakPointButton
 
 
 @pytree
@@ -100,20 +102,22 @@ def begin(lineup: Lineup, present: Array | None, params: Params, dice: Dice) -> 
     return replace(fight, log=logbook.blank(zero)) if lineup.logged else fight
 
 
-def exchange(fight: F, controls: Controls, lineup: Lineup, params: Params) -> tuple[F, Array]:
+def exchange(
+    fight: F, controls: Controls, lineup: Lineup, params: Params, quarry: Quarry | None = None
+) -> tuple[F, Array]:
     """One decision, and the points of fire that each ship took in it. Every ship does everything at once."""
     if fight.pips is not None:
         fight = replace(fight, pips=power.shift(fight.pips, controls.power))
     params = power.powered(params, fight.pips)
-    fight = open_fire(fight, controls, lineup, params)
+    fight = open_fire(fight, controls, lineup, params, quarry)
     fight, paths, rammed = manoeuvre(fight, controls.helm, lineup, params)
-    fight, landed = fly_the_shots(fight, paths, lineup, params)
+    fight, landed = fly_the_shots(fight, paths, lineup, params, quarry)
     fight, shot = take_the_hits(fight, landed, rammed, lineup, params)
-    fight = write_the_log(follow_orders(fight, controls, lineup), controls.helm, lineup, params)
-    return lay_the_sights(fight, lineup, params), shot
+    fight = write_the_log(follow_orders(fight, controls, lineup, quarry), controls.helm, lineup, params)
+    return lay_the_sights(fight, lineup, params, quarry), shot
 
 
-def open_fire(fight: F, controls: Controls, lineup: Lineup, params: Params) -> F:
+def open_fire(fight: F, controls: Controls, lineup: Lineup, params: Params, quarry: Quarry | None) -> F:
     body, gun, foes = fight.body, figures(Gun, params), lineup.sides.foes
     free = fight.health.alive & ~outside(body.position, figures(Arena, params))
     # Pips on the weapons make their clocks run faster, so moving them in mid-reload gains nothing.
@@ -131,10 +135,12 @@ def open_fire(fight: F, controls: Controls, lineup: Lineup, params: Params) -> F
     if fight.lock is None or fight.flares is None:
         return fight
     mark = jnp.asarray(1 - lineup.sides.own) if fight.target is None else fight.target
-    racks = {}
+    mark, racks = mark if quarry is None else jnp.where(quarry.engaged, ON_THE_QUARRY, mark), {}
     for kind, rack in fight.racks.items():
         ordered = free & (fight.lock >= 1) & (getattr(controls, kind).fire > 0)
-        racks[kind] = missiles.launch(rack, ordered, body, mark, figures(Ordnance, params, f"{kind}_"), foes, reloaded)
+        racks[kind] = missiles.launch(
+            rack, ordered, body, mark, figures(Ordnance, params, f"{kind}_"), foes, reloaded, quarry
+        )
     thrown = flares.throw(fight.flares, controls.flare.throw > 0, figures(Dispenser, params), SECONDS)
     return replace(fight, racks=racks, flares=thrown)
 
@@ -149,7 +155,7 @@ def manoeuvre(fight: F, helm: Helm, lineup: Lineup, params: Params) -> tuple[F, 
     return replace(fight, body=body, touches=fight.touches + touched), paths, rammed
 
 
-def fly_the_shots(fight: F, paths: Path, lineup: Lineup, params: Params) -> tuple[F, list[Hits]]:
+def fly_the_shots(fight: F, paths: Path, lineup: Lineup, params: Params, quarry: Quarry | None) -> tuple[F, list[Hits]]:
     foes = lineup.sides.foes
     rounds, victim = guns.strike(fight.rounds, paths, foes, SECONDS)
     fight, landed = replace(fight, rounds=rounds), [Hits(victim, params["gun_damage"])]
@@ -164,7 +170,7 @@ def fly_the_shots(fight: F, paths: Path, lineup: Lineup, params: Params) -> tupl
     racks, flaws = {}, flares.flaw(fight.flares, figures(Dispenser, params))
     for kind, rack in fight.racks.items():
         ordnance = figures(Ordnance, params, f"{kind}_")
-        racks[kind], victim = missiles.run_down(rack, paths, flaws, ordnance, foes, SECONDS)
+        racks[kind], victim = missiles.run_down(rack, paths, flaws, ordnance, foes, SECONDS, quarry)
         landed.append(Hits(victim, ordnance.damage))
     return replace(fight, racks=racks), landed
 
@@ -181,13 +187,14 @@ def take_the_hits(fight: F, landed: list[Hits], rammed: Array, lineup: Lineup, p
     return replace(fight, health=health, scored=fight.scored + earned), shot
 
 
-def follow_orders(fight: F, controls: Controls, lineup: Lineup) -> F:
+def follow_orders(fight: F, controls: Controls, lineup: Lineup, quarry: Quarry | None) -> F:
     if fight.command is None or fight.target is None or fight.held is None or lineup.wings is None:
         return fight
     alive = fight.health.alive
     command = wings.pass_orders(fight.command, controls.wing, lineup.wings, alive)
     target = retarget(fight.target, fight.held, controls.sights, fight.body, alive, command, lineup)
     kept = (target == fight.target) & alive
+    kept = kept if quarry is None else kept | quarry.engaged
     lock = None if fight.lock is None else jnp.where(kept, fight.lock, 0.0)
     return replace(fight, command=command, target=target, held=jnp.where(kept, fight.held + SECONDS, 0.0), lock=lock)
 
@@ -203,7 +210,7 @@ def write_the_log(fight: F, helm: Helm, lineup: Lineup, params: Params) -> F:
     return replace(fight, log=fenced(logbook.write)(fight.log, own, target, engaged, helm, shield, SECONDS))
 
 
-def lay_the_sights(fight: F, lineup: Lineup, params: Params) -> F:
+def lay_the_sights(fight: F, lineup: Lineup, params: Params, quarry: Quarry | None) -> F:
     """The lock builds on the target, and a gimballed gun trains on its lead point."""
     body, axes = fight.body, fight.body.attitude.axes()
     position, velocity = lineup.sides.foes.pick((body.position, body.velocity), fight.target)
@@ -211,6 +218,8 @@ def lay_the_sights(fight: F, lineup: Lineup, params: Params) -> F:
     if fight.target is not None:
         # With no target, or no pilot, the sights have nothing ahead of them.
         offset = select((fight.target != NOBODY) & fight.health.alive, offset, -axes.forward)
+    if quarry is not None:
+        offset = select(quarry.engaged, quarry.path.position + quarry.path.velocity * SECONDS - body.position, offset)
     if fight.lock is not None:
         fight = replace(fight, lock=locks.build(fight.lock, axes.forward, offset, figures(Seeker, params), SECONDS))
     if fight.barrel is not None:

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from spacegod_env.core.pytrees import pytree
-from spacegod_env.core.sides import NOBODY, Others
+from spacegod_env.core.sides import Others
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Scalar, Vec3, closest_approach
 
@@ -60,5 +60,5 @@ def taken(hits: Sequence[Hits], foes: Others) -> Array:
 
 def credit(hits: Sequence[Hits], worth: Array, foes: Others) -> Array:
     """What each ship's hits earned it, if a point landed on a ship is `worth` (slots, envs)."""
-    earned = (jnp.where(each.victim == NOBODY, 0.0, each.damage * foes.pick(worth, each.victim)) for each in hits)
+    earned = (jnp.where(each.victim < 0, 0.0, each.damage * foes.pick(worth, each.victim)) for each in hits)
     return jnp.asarray(sum(sum(shots) for shots in earned))

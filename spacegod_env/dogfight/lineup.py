@@ -32,7 +32,7 @@ class Lineup:
     red: tuple[str, ...]
     gimballed: bool
     all_systems: bool  # pips, locks, missiles, torpedoes and flares, besides guns
-    wing_size: int | None  # None in a duel, which has no wings and no choice of target
+    wing_size: int | tuple[int, ...] | None  # None in a duel, which has no wings and no choice of target
     room: tuple[tuple[str, int], ...]  # sizes that the scenario's options set; others fit the craft's own figures
     logged: bool = False  # each pilot keeps a logbook
 

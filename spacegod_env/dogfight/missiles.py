@@ -15,6 +15,7 @@ from spacegod_env.core.stages import fenced, only_if
 from spacegod_env.core.vectors import Axes, Vec3
 from spacegod_env.dogfight.guns import lead
 from spacegod_env.dogfight.hits import Path, passes_within
+from spacegod_env.dogfight.runs import ON_THE_QUARRY, Quarry
 from spacegod_env.flight.ballistic import bend_track, time_to_go
 from spacegod_env.flight.state import Body
 
@@ -90,7 +91,14 @@ def racked(ordnance: Ordnance, places: int) -> Rack:
 
 
 def launch(
-    rack: Rack, ordered: Array, shooter: Body, mark: Array, ordnance: Ordnance, foes: Others, reloaded: Array
+    rack: Rack,
+    ordered: Array,
+    shooter: Body,
+    mark: Array,
+    ordnance: Ordnance,
+    foes: Others,
+    reloaded: Array,
+    quarry: Quarry | None = None,
 ) -> Rack:
     """Launch toward the mark's lead point where `ordered`, and then reload for `reloaded` seconds."""
     fired = ordered & (rack.left > 0) & (rack.reloading < INSTANT)
@@ -98,6 +106,10 @@ def launch(
 
     def off_the_rail(missiles: Missiles) -> Missiles:
         position, velocity = foes.pick((shooter.position, shooter.velocity), mark)
+        if quarry is not None:
+            position, velocity = select(
+                mark == ON_THE_QUARRY, (quarry.path.position, quarry.path.velocity), (position, velocity)
+            )
         aim = fenced(lead)(position - shooter.position, velocity - shooter.velocity, ordnance.speed)
         velocity = shooter.velocity + fenced(Vec3.unit)(aim) * ordnance.speed
         fresh = Missiles(shooter.position, velocity, ordnance.range / ordnance.speed, mark)
@@ -108,13 +120,22 @@ def launch(
 
 
 def run_down(
-    rack: Rack, paths: Path, flaws: Array, ordnance: Ordnance, foes: Others, seconds: float
+    rack: Rack,
+    paths: Path,
+    flaws: Array,
+    ordnance: Ordnance,
+    foes: Others,
+    seconds: float,
+    quarry: Quarry | None = None,
 ) -> tuple[Rack, Array]:
     """Fly the missiles, against the `flaws` of each ship's flare. Also returns the slot that each struck, or NOBODY."""
 
     def fly(before: tuple[Missiles, Threat, Array]) -> tuple[Missiles, Threat, Array]:
         missiles = before[0]
         path, flaw = fenced(foes.pick)((paths, flaws), missiles.mark)
+        if quarry is not None:
+            beyond = quarry.path, jnp.ones_like(flaw)
+            path, flaw = fenced(select)(missiles.mark == ON_THE_QUARRY, beyond, (path, flaw))
         velocity, to_go = _steered(missiles, path, ordnance, seconds)
         hit, homing = _fate(replace(missiles, velocity=velocity), path, flaw, to_go, ordnance, seconds)
         life = jnp.where(hit, 0.0, jnp.maximum(missiles.life - seconds, 0.0))
@@ -144,6 +165,7 @@ def _fate(
     hit = armed & passes_within(
         missiles.position, missiles.velocity, jnp.minimum(missiles.life, seconds), mark, ordnance.fuse
     )
+    hit &= missiles.mark != ON_THE_QUARRY  # a capital's own plating decides when one strikes it
     return hit, armed & ~hit & (to_go > 0) & (missiles.life > seconds + INSTANT)
 
 

@@ -26,15 +26,18 @@ class Vee:
 
 @dataclass(frozen=True)
 class Wings:
-    """Each side's slots, in order, split as evenly as they go into wings of at most `size`."""
+    """Each side's slots, in order, split evenly into wings of at most `size`, or into wings of each `size`."""
 
     sides: Sides
-    size: int
+    size: int | tuple[int, ...]
 
     @cached_property
     def by_side(self) -> list[list[np.ndarray]]:
         """Each wing's slots."""
         slots = np.split(np.arange(self.sides.slots, dtype=np.int32), [self.sides.blue])
+        if isinstance(self.size, tuple):
+            wings = np.split(np.concatenate(slots), np.cumsum(self.size)[:-1])
+            return [[wing for wing in wings if wing[0] in side] for side in slots]
         return [np.array_split(side, ceil(len(side) / self.size)) for side in slots]
 
     @cached_property

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.broadside.designs import design
+from spacegod_env.broadside.designs import stock_design
 from spacegod_env.core.cast import Model
 from spacegod_env.core.frames import Ships, Stage
 from spacegod_env.core.vectors import Quat, Vec3
@@ -16,12 +16,12 @@ TUMBLE = 0.02  # rad/s at which the hull rolls, with nobody at its helm
 
 
 def models(hull: str, attacker: int) -> list[Model]:
-    return [model_of(ship_class(CRAFT) if seat == attacker else design(hull).hull) for seat in range(2)]
+    return [model_of(ship_class(CRAFT) if seat == attacker else stock_design(hull).hull) for seat in range(2)]
 
 
 def stage(hull: str, attacker: int, entry: Array, seconds: Array) -> Stage:
     """The craft keeps abreast of the first landing, and faces the hull. `entry` and `seconds` are (envs,)."""
-    length, zero = design(hull).hull.figures["length"], jnp.zeros((2, *entry.shape), jnp.float32)
+    length, zero = stock_design(hull).hull.figures["length"], jnp.zeros((2, *entry.shape), jnp.float32)
     is_craft = zero.at[attacker].set(1.0)
     position = Vec3(entry * 0.15 * is_craft, -STAND_OFF * is_craft, -ABOVE * is_craft) * length
     half = jnp.where(is_craft, jnp.pi / 2, TUMBLE * seconds) / 2  # of the craft's yaw, and of the hull's roll

@@ -18,7 +18,7 @@ from spacegod_env.broadside.boarding.landings import WAYS, Assault, assault_by, 
 from spacegod_env.broadside.boarding.orders import AUTO, STAND
 from spacegod_env.broadside.boarding.post import CARRY_ON, MARINES, SEAT, Duty, Forces, Room, order_from
 from spacegod_env.broadside.boarding.tactics import STANDARD, Tactics
-from spacegod_env.broadside.designs import FRAMES, design
+from spacegod_env.broadside.designs import FRAMES, stock_design
 from spacegod_env.core.cast import Model
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.dice import Dice
@@ -99,7 +99,7 @@ class Boarding:
         return tunables_of(Company, Garrison, Assault, Tactics)
 
     def defaults(self) -> dict[str, np.ndarray]:
-        crew, marines = (design(self.hull).figures[name] for name in ("crew", "marines"))
+        crew, marines = (stock_design(self.hull).figures[name] for name in ("crew", "marines"))
         garrison = {"crew": crew, "marines": marines, "drill_spread": 1.0, "drill_bonus": drill.DRILL_BONUS}
         setting = {**garrison, **assault_by(WAYS[self.way], crew, marines), **vars(STANDARD)}
         return default_params([{"quality": PICKED if boards else 1.0, "drill": 0.0} for boards in self.boards], setting)

@@ -8,14 +8,15 @@ import numpy as np
 from jax import Array
 
 from spacegod_env.broadside import formations, heat
-from spacegod_env.broadside.doctrine.conning import ALPHA, ENGAGED, alpha_strike, choose_course, conn
+from spacegod_env.broadside.air.state import HangarOrder
+from spacegod_env.broadside.doctrine.conning import ALPHA, ENGAGED, alpha_strike, choose_course, conn, spares
 from spacegod_env.broadside.doctrine.habits import HUMAN, STYLES, Habits, allowed, aptitudes, habits_at
 from spacegod_env.broadside.doctrine.view import View, view_from
 from spacegod_env.broadside.formations import Signal
 from spacegod_env.broadside.gunnery import AT_WILL, HOLD, LAYING, VOLLEY, Battery
 from spacegod_env.broadside.marks import MarkOrder
 from spacegod_env.broadside.parts import PARTS
-from spacegod_env.broadside.state import Answer, CrewOrders, RepairFocus
+from spacegod_env.broadside.state import Answer, BoardingOrder, CrewOrders, RepairFocus
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import look_up
 from spacegod_env.core.pytrees import pytree, static
@@ -24,6 +25,7 @@ from spacegod_env.core.stages import fenced
 from spacegod_env.dogfight.doctrine.arms import pressed
 
 WORTH_A_BRACE = 0.03  # share of its hull
+BARE = 0.05  # share of the mark's field below which it sends its marines
 SWEEP_AT = 2  # rounds closing; one will do with no hull in the lance's reach
 
 
@@ -39,12 +41,17 @@ def work_the_guns(view: View, habits: Habits, wary: Array) -> Battery:
     zero = jnp.zeros_like(view.ship.hull)
     in_position = view.mark.distance < ALPHA * view.guns.launch_reach
     launchers = jnp.where(alpha_strike(view, habits), jnp.where(in_position, VOLLEY, HOLD), AT_WILL)
-    threats = view.threat.rounds + (view.foe_1.distance > PARTS["phaser"].range) * (view.threat.rounds > 0)
+    small, no_hull = (
+        view.threat.rounds + view.air.raiders,
+        (view.foe_1.distance > PARTS["phaser"].range) | (view.foe_1.present == 0),
+    )
+    threats = small + no_hull * (small > 0)
+    heavy = jnp.where(habits.volleys & off_guard, VOLLEY, AT_WILL)
     return Battery(
-        heavy=jnp.where(habits.volleys & off_guard, VOLLEY, zero + AT_WILL),
-        light=zero + AT_WILL,
+        heavy=jnp.where(spares(view), HOLD, heavy),
+        light=jnp.where(spares(view), HOLD, AT_WILL),
         others=zero + AT_WILL,
-        launchers=launchers,
+        launchers=jnp.where(spares(view), HOLD, launchers),
         spread=pressed(~habits.focus),
         sweep=pressed(habits.tuning & (threats > SWEEP_AT - 0.5)),
     )
@@ -72,12 +79,15 @@ def signal(view: View, habits: Habits) -> Signal:
 
 def standing_orders(view: View, habits: Habits, leaving: Array) -> dict[str, object]:
     """All but those to the helm and the guns."""
+    assigned = habits.marks | (view.fleet.ordered > 0)
     hot = leaving & (view.ship.heat > heat.THROTTLING)
     return {
         "crew": CrewOrders(pressed(braces(view, habits)), pressed(hot), pressed(leaving)),
         "repair": mend_first(view, habits, leaving),
-        "mark": MarkOrder(pressed(habits.marks), pressed(~habits.marks), pressed(jnp.bool_(False))),
+        "mark": MarkOrder(pressed(assigned), pressed(~assigned), pressed(jnp.bool_(False))),
         "fleet": signal(view, habits),
+        "boarders": BoardingOrder(pressed((view.quarry.disabled > 0) | (view.quarry.field < BARE))),
+        "hangar": HangarOrder(recall=pressed(leaving)),
         "hail": Answer(pressed(view.hail.temperament < 1 - view.fleet.odds)),
     }
 

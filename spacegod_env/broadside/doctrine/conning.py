@@ -1,7 +1,5 @@
 """How the scripted captain lays its hull: the aspect that it shows its mark, and its speed."""
 
-from math import cos, radians
-
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -16,7 +14,7 @@ from spacegod_env.core.vectors import TINY, Vec3, closest_approach
 from spacegod_env.flight.capitals import ASTERN, FLANK, FULL, HALF, SLOW, STOP
 
 WAYS = np.array(list(ASPECTS.values()), np.float32)
-BOW, STERN = 0, 1
+BOW, STERN, GUARDED = (list(ASPECTS).index(name) for name in ("bow", "stern", "dorsal_bow"))
 # What an aspect is worth, beside all of the ship's firepower.
 URGE, SLANTED, COVERED, NEARBY = 0.2, 0.2, 0.3, 0.05
 SLACK = 4000.0  # m off its chosen range at which the urge to mend that is full
@@ -29,7 +27,8 @@ REJOINING = 20.0  # s in which it means to be back on station
 EDGE = 4000.0  # m inside the field's at which it turns back
 LOOK_AHEAD = 12.0  # s, for a collision
 GAIN = 0.6  # share of an error of heading that it takes out in a second
-ABEAM = cos(radians(60))
+WINNING, BOARDING_PARTY = 0.8, 24  # its side's share of the strength in action, and marines
+COMING_ALONGSIDE = 12.0, 250.0, 200.0  # s in which it means to close the gap, m that it leaves, and m/s at most
 
 
 @pytree
@@ -38,6 +37,7 @@ class Course:
     telegraph: Array  # int32 step
     on_station: Array  # it steers for its station, whatever the aspect
     leaving: Array
+    grappling: Array  # it closes to lay its hull alongside the mark
 
 
 def wanted_range(view: View, habits: Habits) -> Array:
@@ -60,6 +60,19 @@ def must_leave(view: View) -> Array:
     return spent | beaten | (view.build.merchant > 0) | (view.fleet.withdraw > 0)
 
 
+def spares(view: View) -> Array:
+    """With the fight all but won, a mark that can be taken is worth more whole."""
+    boardable = (view.boarders.party > 0) | ((view.quarry.disabled > 0) & (view.boarders.marines >= BOARDING_PARTY))
+    return boardable & (view.fleet.odds > WINNING)
+
+
+def lays_alongside(view: View) -> Array:
+    """A carrier sends its shuttles instead."""
+    return (
+        spares(view) & (view.quarry.disabled > 0) & (view.boarders.marines > 0) & (view.air.aboard + view.air.out == 0)
+    )
+
+
 def facing_fields(view: View) -> Array:
     """For each aspect, the field that it shows."""
     field = view.field
@@ -69,7 +82,7 @@ def facing_fields(view: View) -> Array:
 
 def nearness(direction: Vec3) -> Array:
     """For each aspect, the cosine of the turn that it would take."""
-    return WAYS[:, 0] * direction.x + WAYS[:, 1] * direction.y + WAYS[:, 2] * direction.z
+    return direction.dot(Vec3(*WAYS.T))
 
 
 def best_aspect(view: View, habits: Habits, urge: Array) -> Array:
@@ -80,7 +93,7 @@ def best_aspect(view: View, habits: Habits, urge: Array) -> Array:
     square = ~habits.angling * SLANTED * (ahead == 0)
     covered = (habits.rolling & under_fire) * COVERED * facing_fields(view)
     worth = guns * (1 + slanted + square) + covered * guns.max() + URGE * urge * ahead
-    return (worth + NEARBY * nearness(view.mark.direction)).argmax().astype(jnp.int32)
+    return jnp.argmax(worth + NEARBY * nearness(view.mark.direction)).astype(jnp.int32)
 
 
 def choose_course(view: View, habits: Habits) -> Course:
@@ -94,28 +107,43 @@ def choose_course(view: View, habits: Habits) -> Course:
     aspect, telegraph = select(behind, (jnp.int32(BOW), holding), (aspect, telegraph))
     reloading = (view.guns.loaded < 1) & (distance < EGRESS)
     aspect, telegraph = select(
-        alpha_strike(view, habits), (jnp.where(reloading, STERN, BOW), FLANK), (aspect, telegraph)
+        alpha_strike(view, habits), (jnp.where(reloading, STERN, BOW), jnp.int32(FLANK)), (aspect, telegraph)
     )
-    leaving = must_leave(view)
-    formed = habits.formations & (view.fleet.formed > 0) & (view.foe_1.distance > ENGAGED * view.build.fighting_range)
+    # With only craft to fear, it turns its upper bow to them and so hides the vent under its stern.
+    alone = view.mark.present == 0
+    aspect, telegraph = select(
+        alone, (jnp.where(habits.rolling & (view.air.raiders > 0), GUARDED, BOW), jnp.int32(HALF)), (aspect, telegraph)
+    )
+    leaving = must_leave(view) & ~alone
+    formed = (view.fleet.formed > 0) & (view.foe_1.distance > ENGAGED * view.build.fighting_range)
     on_station = formed & (view.fleet.station.dot(view.fleet.station) > 0) & ~behind & ~alpha_strike(view, habits)
-    return Course(aspect, jnp.where(leaving, FLANK, telegraph), on_station & ~leaving, leaving)
+    return Course(
+        aspect, jnp.where(leaving, FLANK, telegraph), on_station & ~leaving, leaving, lays_alongside(view) & ~leaving
+    )
 
 
 def conn(course: Course, view: View) -> Conn:
     """The helm for a course, short of a collision or of leaving the field by mistake."""
     aspect, ahead = Vec3(*(jnp.asarray(axis)[course.aspect] for axis in WAYS.T)), Vec3.full((), x=1.0)
-    velocity = view.fleet.course + view.fleet.station * (1 / REJOINING)
+    seconds, gap, fastest = COMING_ALONGSIDE
+    alongside = (
+        view.way.velocity
+        + view.mark.velocity
+        + view.mark.direction * jnp.minimum((view.boarders.gap - gap) / seconds, fastest)
+    )
+    velocity = select(course.grappling, alongside, view.fleet.course + view.fleet.station * (1 / REJOINING))
+    matching = course.on_station | course.grappling
     away = (view.foe_1.direction + view.foe_2.direction * 0.5 + view.bounds.centre * 0.5) * -1.0
-    veer = fenced(keep_clear)(view)
+    veer = fenced(keep_clear)(view, course.grappling)
     straying = (view.bounds.margin < EDGE) & ~course.leaving
     steers = [
-        (course.on_station, velocity),
+        (matching, velocity),
         (course.leaving, away),
         (straying, view.bounds.centre),
         (veer.dot(veer) > 0, veer),
     ]
-    line, telegraph = view.mark.direction, jnp.where(course.on_station, _step_for(velocity, view), course.telegraph)
+    line = select(view.mark.present > 0, view.mark.direction, select(course.aspect == BOW, ahead, view.air.raid))
+    telegraph = jnp.where(matching, _step_for(velocity, view), course.telegraph)
     for due, heading in steers:
         line, aspect = select(due, (heading.unit(), ahead), (line, aspect))
     telegraph = jnp.where(straying, jnp.maximum(telegraph, HALF), telegraph)
@@ -140,12 +168,16 @@ def swing(line: Vec3, aspect: Vec3) -> tuple[Array, Array, Array]:
     return jnp.where(wanted > 0.1, roll, 0.0), -line.z * off, line.y * off
 
 
-def keep_clear(view: View) -> Vec3:
+def keep_clear(view: View, grappling: Array) -> Vec3:
     """The way out of the path of a ship that it would pass too close to, or zero."""
     veer = Vec3.full(())
     for ship in view.friend_1, view.foe_1:
         miss = closest_approach(ship.direction * ship.distance, ship.velocity, LOOK_AHEAD)
-        close = (ship.present > 0) & (miss.length() < (ship.length + view.build.length) / 2)
+        close = (
+            (ship.present > 0)
+            & ~(grappling & (ship is view.foe_1))
+            & (miss.length() < (ship.length + view.build.length) / 2)
+        )
         # On a dead collision course any side will do, so each ship bears to starboard.
         veer = select(close, Vec3(-miss.x, 1 - miss.y, -miss.z).unit() + Vec3.full((), x=0.5), veer)
     return veer
@@ -153,4 +185,4 @@ def keep_clear(view: View) -> Vec3:
 
 def _step_for(velocity: Vec3, view: View) -> Array:
     share = velocity.x / jnp.maximum(view.way.top_speed, 1.0)
-    return SLOW + (share > 0.35) + (share > 0.7) + (share > 1.3) * 1
+    return STOP + (share > 0.1) + (share > 0.35) + (share > 0.7) + (share > 1.3) * 1

@@ -21,7 +21,7 @@ class Habits:
     repairs: Array  # chooses a focus for its teams
     tuning: Array  # of its phasers
     marks: Array  # takes the assigned one; otherwise the nearest
-    formations: Array  # orders one and keeps one
+    formations: Array  # as the flagship, orders one; every captain keeps one that is ordered
     tactics: Array  # those of its class: the rear line, the alpha strike
 
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
+from spacegod_env.broadside.air.state import AirStatus
 from spacegod_env.broadside.bridge import Bearing, Build, Hail, Readiness, Soundness, Way
+from spacegod_env.broadside.parties import Boarders
 from spacegod_env.broadside.plot import Bounds, FleetStatus, Quarry, Sighting, Threat
 from spacegod_env.broadside.shields import Patches
 from spacegod_env.core.pytrees import pytree
@@ -30,6 +32,8 @@ class View:
     friend_1: Sighting
     friend_2: Sighting
     hail: Hail
+    boarders: Boarders
+    air: AirStatus
 
 
 def view_from(seat: Seat, observation: Array) -> View:

@@ -20,8 +20,9 @@ from spacegod_env.dogfight.doctrine.arms import Arms, room_for_a_lock, unfired, 
 from spacegod_env.dogfight.doctrine.flying import work_the_controls
 from spacegod_env.dogfight.doctrine.habits import HUMAN_REACTION, STYLES, Habits, habits_at, human
 from spacegod_env.dogfight.doctrine.routines import unread
+from spacegod_env.dogfight.doctrine.runs import Run, first_run, fly_the_phase, held_for_the_dive, next_phase, on_the_run
 from spacegod_env.dogfight.doctrine.tactics import Mind, fresh_mind, think
-from spacegod_env.dogfight.doctrine.teamwork import Wingman, recruit, work_with_the_wing
+from spacegod_env.dogfight.doctrine.teamwork import Duty, Wingman, recruit, work_with_the_wing
 from spacegod_env.dogfight.doctrine.view import View
 from spacegod_env.flight.state import Helm
 
@@ -34,6 +35,7 @@ class Memory:
     style: Array  # int32 place in STYLES
     arms: Arms | None  # None where the seat has guns alone
     wingman: Wingman | None  # None where it has no wing
+    run: Run | None = None  # None where there are no capitals
 
 
 def fresh_memory(key: Array, seat: Seat, style: ArrayLike = 0) -> Memory:
@@ -43,6 +45,7 @@ def fresh_memory(key: Array, seat: Seat, style: ArrayLike = 0) -> Memory:
         style=jnp.where(style == ANY_STYLE, dice.uniform("style", 1, len(STYLES)), style).astype(jnp.int32),
         arms=unfired() if "flare" in systems else None,
         wingman=recruit(dice) if "wing" in systems else None,
+        run=first_run() if "weak_point" in systems else None,
     )
 
 
@@ -58,9 +61,13 @@ def decide(memory: Memory, view: View, habits: Habits, seat: Seat) -> tuple[Arra
         arms, seeking, orders = work_the_arms(arms, mind, view, habits, seconds)
     if wingman is not None:
         wingman, duty, calls = work_with_the_wing(wingman, mind.dice, view, habits, seconds)
+    if (run := memory.run) is not None and duty is not None:
+        run, pressing, course = fly_the_phase(run, next_phase(run, view, habits), view, seconds)
+        duty = Duty(*on_the_run(duty.pressing, duty.course, pressing, course, view), duty.veer)
+        orders |= held_for_the_dive(orders, pressing)
     helm, trigger = work_the_controls(mind, view, habits, seeking, duty, seconds)
     action = seat.action.write({"helm": helm, "gun": trigger} | orders | calls)
-    return jnp.stack(action), Memory(mind, memory.style, arms, wingman)
+    return jnp.stack(action), Memory(mind, memory.style, arms, wingman, run)
 
 
 @pytree

@@ -15,6 +15,7 @@ from spacegod_env.dogfight.guns import GunStatus
 from spacegod_env.dogfight.locks import LockStatus
 from spacegod_env.dogfight.missiles import Incoming, RackStatus
 from spacegod_env.dogfight.power import Pips
+from spacegod_env.dogfight.runs import RunStatus
 from spacegod_env.dogfight.targets import Sights
 from spacegod_env.dogfight.wings import WingStatus
 from spacegod_env.flight.instruments import Instruments
@@ -44,6 +45,7 @@ class View:
     foe_2: Blip
     friend_1: Blip
     friend_2: Blip
+    run: RunStatus
 
     def carried(self, vector: Vec3, seconds: float) -> Vec3:
         """A direction that it remembers from `seconds` ago, in the frame that it has since turned to."""
