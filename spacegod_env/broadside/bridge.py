@@ -138,6 +138,7 @@ def seat(fleets: Fleets) -> Seat:
         seen, controls = seen | {"boarders": parties.Boarders}, [*controls, "boarders"]
     if fleets.air is not None:
         seen, controls = seen | {"air": AirStatus}, [*controls, "hangar"]
+    controls += ["gunner"] * fleets.gunners
     return Seat(CAPTAIN, Layout.of(**seen), Layout.of(**{name: Orders.__annotations__[name] for name in controls}))
 
 

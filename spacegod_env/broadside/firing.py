@@ -51,7 +51,10 @@ def open_fire(
         armament = replace(
             armament, sensors=armament.sensors * recon.sensor_reach(battle.air, fleets.sides, fleets.air)
         )
-    guns = gunnery.open_fire(battle.guns, fleets.guns, able, orders.guns, sights, control, armament, battle.dice)
+    gunner = orders.gunner if fleets.gunners else None
+    guns = gunnery.open_fire(
+        battle.guns, fleets.guns, able, orders.guns, sights, control, armament, battle.dice, gunner
+    )
     return launch(replace(battle, guns=guns), orders, sights, control, fleets, params)
 
 

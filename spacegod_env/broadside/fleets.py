@@ -66,6 +66,7 @@ class Fleets:
     boarding: bool = False
     single: bool = False  # one ship against one, with no line to keep and no mark to choose
     signals: bool = True  # the flagship's captain orders the formation; otherwise an admiral does
+    gunners: bool = False  # one gun of each ship can be taken under local control
     logged: bool = False  # each ship keeps a ledger of what its weapons did
 
     @property

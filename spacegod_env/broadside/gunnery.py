@@ -10,6 +10,7 @@ from jax import Array
 
 from spacegod_env.broadside.armour import Blows
 from spacegod_env.broadside.fleets import SECONDS, Mounts
+from spacegod_env.broadside.gunner import Gunner, laid_by_hand, manned
 from spacegod_env.broadside.sights import MARK, Sights, chosen, lay
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.fields import button, lever
@@ -102,11 +103,16 @@ def open_fire(
     control: FireControl,
     armament: Armament,
     dice: Dice,
+    gunner: Gunner | None = None,
 ) -> Guns:
     """`able` marks the guns that stand, on a ship in action."""
     damage, reach, reload = tuned(guns, orders.sweep > 0, armament)
     choice = fenced(lay)(guns, able, reach, sights)
+    if gunner is not None:
+        choice = jnp.where(manned(gunner, guns), laid_by_hand(gunner, guns, able, reach, sights), choice)
     target, reloading, order = _traverse(state, guns, choice, orders, sights, control)
+    if gunner is not None:
+        order = jnp.where(manned(gunner, guns), jnp.where(gunner.fire > 0, AT_WILL, HOLD), order)
     massed = (choice == MARK) & masses(order)
     together, laid, due, weight = _build_the_volley(state.laid, massed, reloading, damage, control)
     volley = massed & together

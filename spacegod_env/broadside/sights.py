@@ -25,6 +25,9 @@ class Sights:
     size: Array  # share of its shots that a perfect gun would land on a hull of that size
     slip: Array  # by how many of that hull's radii a gun trails it
 
+    def toward(self, place: int) -> Vec3:
+        return Vec3(self.direction.x[place], self.direction.y[place], self.direction.z[place])
+
 
 def take_sights(slot: Array, body: Body, axes: Axes, radius: Array) -> Sights:
     offset = fenced(lambda: from_slot(body.position, slot) - body.position)()
@@ -53,8 +56,7 @@ def lay(mounts: Mounts, able: Array, reach: Array, sights: Sights) -> Array:
     """Each mount takes the first hull in the sights that it bears on and can reach, or -1."""
     choice = jnp.int32(-1)
     for place in reversed(range(len(sights.slot))):
-        direction = Vec3(sights.direction.x[place], sights.direction.y[place], sights.direction.z[place])
-        choice = jnp.where(bears(mounts, direction) & (sights.distance[place] <= reach), place, choice)
+        choice = jnp.where(bears(mounts, sights.toward(place)) & (sights.distance[place] <= reach), place, choice)
     return jnp.where(able, choice, -1)
 
 

@@ -12,6 +12,7 @@ from spacegod_env.broadside.command import Coordination
 from spacegod_env.broadside.fates import HAILING, IN_ACTION, Pods
 from spacegod_env.broadside.fleets import Fleets
 from spacegod_env.broadside.formations import Line, Signal
+from spacegod_env.broadside.gunner import Gunner
 from spacegod_env.broadside.gunnery import Battery, Guns
 from spacegod_env.broadside.helm import Conn
 from spacegod_env.broadside.marks import Lookout, MarkOrder
@@ -64,6 +65,7 @@ class Orders:
     hail: Answer
     boarders: BoardingOrder
     hangar: HangarOrder
+    gunner: Gunner
 
     @classmethod
     def neutral(cls, like: Array) -> Self:

@@ -13,12 +13,14 @@ from spacegod_env.broadside.doctrine.conning import ALPHA, ENGAGED, alpha_strike
 from spacegod_env.broadside.doctrine.habits import HUMAN, STYLES, Habits, allowed, aptitudes, habits_at
 from spacegod_env.broadside.doctrine.view import View, view_from
 from spacegod_env.broadside.formations import Signal
+from spacegod_env.broadside.gunner import Gunner
 from spacegod_env.broadside.gunnery import AT_WILL, HOLD, LAYING, VOLLEY, Battery
 from spacegod_env.broadside.marks import MarkOrder
 from spacegod_env.broadside.parts import PARTS
 from spacegod_env.broadside.state import Answer, BoardingOrder, CrewOrders, RepairFocus
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import look_up
+from spacegod_env.core.fields import absent
 from spacegod_env.core.pytrees import pytree, static
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced
@@ -88,6 +90,7 @@ def standing_orders(view: View, habits: Habits, leaving: Array) -> dict[str, obj
         "fleet": signal(view, habits),
         "boarders": BoardingOrder(pressed((view.quarry.disabled > 0) | (view.quarry.field < BARE))),
         "hangar": HangarOrder(recall=pressed(leaving)),
+        "gunner": absent(Gunner, view.ship.hull),
         "hail": Answer(pressed(view.hail.temperament < 1 - view.fleet.odds)),
     }
 

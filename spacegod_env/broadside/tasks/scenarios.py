@@ -34,6 +34,7 @@ class BattleScenario(Scenario):
 
 class TwoFleets(BattleScenario):
     pilots: Any = ORDINARY
+    gunners: bool = False
     boarding: bool | None = None  # if not said, it is on where a ship has pods, shuttles or an assault bay
 
     def fleets(
@@ -41,7 +42,13 @@ class TwoFleets(BattleScenario):
     ) -> Fleets:
         fitted = any(socket.part.party for design in {*blue, *red} for socket in design.hardpoints.get("launcher", []))
         return Fleets(
-            blue, red, embarked(blue, red), fitted if self.boarding is None else self.boarding, single, signals
+            blue,
+            red,
+            embarked(blue, red),
+            fitted if self.boarding is None else self.boarding,
+            single,
+            signals,
+            self.gunners,
         )
 
 
