@@ -1,5 +1,6 @@
 """What is timed in the project's own environment. Each case runs in a process of its own."""
 
+import resource
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,11 +13,13 @@ import numpy as np
 
 import spacegod_env
 from spacegod_env.api.controllers import find_controller
+from spacegod_env.api.sorties import crewed
 from spacegod_env.core.controllers import Crew
 from spacegod_env.core.pytrees import select
 from timing import rate, scan_rate, serve
 
 DUEL = "SpaceGod/Duel-v0"
+ARMADA = "16 carrier, 4 command, 8 battleship, 40 cruiser, 28 frigate, 160 destroyer"
 
 
 def jax_steps(envs: int, name: str = DUEL, **options: Any) -> float:
@@ -50,6 +53,24 @@ def flown_steps(envs: int, name: str = DUEL, pilot: str = "scripted:1") -> float
 def battle_steps(ships: int) -> float:
     """Steps a second of one battle, which starts again before many have died."""
     return jax_steps(1, "furball", blue=f"{ships} fighter", red=f"{ships} fighter", max_steps=64) / (2 * ships)
+
+
+def fleet_steps(ships: int) -> float:
+    """The same for capitals."""
+    side = f"{ships // 5} cruiser, {ships - ships // 5} destroyer"
+    return jax_steps(1, "fleet-battle", blue=side, red=side, max_steps=64) / (2 * ships)
+
+
+def armada(figure: str) -> float:
+    """One battle of 256 hulls a side, fought to its end by scripts: its multiple of real time, or its peak bytes."""
+    task = crewed("fleet-battle", "scripted:1", {"blue": ARMADA, "red": ARMADA}, ())
+    (state, _), hands_off = task.reset(jax.random.key(0)), np.full(task.action_shape, np.nan, np.float32)
+    jax.block_until_ready(task.advance(state, hands_off))
+    start = time.perf_counter()
+    while not state.standing.over[0]:
+        state, _ = task.advance(state, hands_off)
+    pace = int(state.steps[0]) * task.seat.role.period / (time.perf_counter() - start)
+    return {"pace": pace, "bytes": 1024.0 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}[figure]
 
 
 def _stepping(step: Callable[[Any], object], sample: Callable[[], Any], envs: int = 1) -> float:
@@ -152,6 +173,8 @@ if __name__ == "__main__":
             "jax": jax_steps,
             "flown": flown_steps,
             "battle": battle_steps,
+            "fleet": fleet_steps,
+            "armada": armada,
             "gymnasium": gymnasium_steps,
             "pettingzoo": lambda: _parallel_steps(spacegod_env.parallel_env(DUEL)),
             "mpe2": mpe2_steps,

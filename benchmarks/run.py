@@ -51,6 +51,25 @@ def measure(python: str, script: str, case: str, cores: int = 1, cache: str = ""
     return float(done.stdout.split()[-1]) or time.perf_counter() - start
 
 
+def fleet_rows(peers: str) -> Iterator[Row]:
+    ours, smax = partial(measure, sys.executable, "cases.py"), partial(measure, peers, "smax.py")
+    for side, name, target in ("2 cruiser, 8 destroyer", "10m_vs_11m", 3), ("6 cruiser, 22 destroyer", "27m_vs_30m", 5):
+        fleets, envs = max(
+            (ours("jax", envs=envs, name="fleet-battle", blue=side, red=side), envs) for envs in (64, 128)
+        )
+        peer, peer_envs = max((smax("agent_steps", envs=envs, name=name), envs) for envs in (16, 64, 256))
+        yield Row(
+            f"JAX, {envs} of FleetBattle, {side} a side", fleets, f"SMAX {name}, {peer_envs} battles", peer, target
+        )
+    few, many = (ours("fleet", ships=ships) for ships in (25, 250))
+    yield Row("JAX, one FleetBattle of 250 a side, steps", many, "25 a side", few, 1 / 50)
+    pace, peak = (ours("armada", figure=figure) for figure in ("pace", "bytes"))
+    yield Row(f"256 hulls a side with 16 carriers, in {peak / 1e9:.2f} GB, seconds", pace, "real time", 1, 10)
+    tag = ours("mpe2")
+    for name in "Broadside", "FleetBattle", "Strike", "Admiral", "Boarding":
+        yield Row(f"Gymnasium, one {name}", ours("gymnasium", name=f"SpaceGod/{name}-v0"), "mpe2 simple_tag", tag, None)
+
+
 def rows(peers: str) -> Iterator[Row]:
     ours, smax = partial(measure, sys.executable, "cases.py"), partial(measure, peers, "smax.py", name="3m")
     duel, envs = max((ours("jax", envs=envs, weapons="guns"), envs) for envs in BATCHES)
@@ -93,6 +112,8 @@ def rows(peers: str) -> Iterator[Row]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="a Python that has jaxmarl")
+    parser.add_argument("--fleets", action="store_true", help="time the capital ships' tasks, and not the others")
+    arguments = parser.parse_args()
     print("| Ours | Figure | Against | Figure | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
-    for row in rows(parser.parse_args().peers):
+    for row in (fleet_rows if arguments.fleets else rows)(arguments.peers):
         print(row, flush=True)

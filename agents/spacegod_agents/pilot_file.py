@@ -9,25 +9,47 @@ from typing import Any
 import numpy as np
 
 from spacegod_agents.archive import read_archive, write_archive
-from spacegod_agents.dial.pilot import RUNGS, DialPilot
+from spacegod_agents.captain import senses as captains
+from spacegod_agents.captain.captain import DialCaptain
+from spacegod_agents.dial.pilot import DialPilot
+from spacegod_agents.dial.runs import RUN_SEAT
 from spacegod_agents.dial.senses import INNER_SEAT
+from spacegod_agents.dials import RUNGS, Dial
 from spacegod_agents.network import Network
 from spacegod_agents.pilot import LearnedPilot
+from spacegod_env.broadside.fleets import CAPTAIN
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.fields import Layout
 from spacegod_env.core.roles import Seat
 
 KIND, FORMAT, LIMIT = "pilot file", 1, 256_000_000
+RUNNER = "runner."  # in front of the arrays of a dial's second network
 IN_A_RUN = "pilot.safetensors"
 
-Pilot = LearnedPilot | DialPilot
+Pilot = LearnedPilot | DialPilot | DialCaptain
 
 
 def save_pilot(path: str | os.PathLike[str], pilot: Pilot, trained: Mapping[str, Any] | None = None) -> None:
     """`trained` records how it was made: the recipe with its seed, the task's options, the steps."""
     if not isinstance(pilot, Pilot):
-        raise SpaceGodError(f"a pilot file holds a LearnedPilot or a DialPilot, not a {type(pilot).__name__}")
-    plain = LearnedPilot(pilot.network, INNER_SEAT, discrete=True) if isinstance(pilot, DialPilot) else pilot
+        raise SpaceGodError(
+            f"a pilot file holds a LearnedPilot, a DialPilot or a DialCaptain, not a {type(pilot).__name__}"
+        )
+    plain = LearnedPilot(pilot.network, _inner(pilot.seat), discrete=True) if isinstance(pilot, Dial) else pilot
+    arrays, header = _stored(plain)
+    arrays |= {name: getattr(pilot, name) for name in ("remap", "unevenness") if isinstance(pilot, Dial)}
+    if isinstance(pilot, DialPilot) and pilot.runner is not None:
+        runner, header["runner"] = _stored(LearnedPilot(pilot.runner, RUN_SEAT, discrete=True))
+        arrays |= {RUNNER + name: array for name, array in runner.items()}
+    write_archive(Path(path), KIND, FORMAT, arrays, header | {"trained": trained})
+
+
+def _inner(seat: Seat) -> Seat:
+    """The fields of a dial's own network, for a seat."""
+    return captains.INNER_SEAT if seat.role.name == CAPTAIN.name else replace(INNER_SEAT, role=seat.role)
+
+
+def _stored(plain: LearnedPilot) -> tuple[dict[str, Any], dict[str, Any]]:
     seat, network = plain.seat, plain.network
     header = {
         "role": [seat.role.name, seat.role.version],
@@ -36,12 +58,11 @@ def save_pilot(path: str | os.PathLike[str], pilot: Pilot, trained: Mapping[str,
         "discrete": plain.discrete,
         "squashed": plain.squashed,
         "activation": network.activation,
-        "trained": trained,
     }
-    arrays: dict[str, Any] = {name: getattr(pilot, name, None) for name in ("norms", "remap", "unevenness")}
+    arrays: dict[str, Any] = {} if plain.norms is None else {"norms": plain.norms}
     arrays |= {f"weight.{layer}": weight for layer, weight in enumerate(network.weights)}
     arrays |= {f"bias.{layer}": bias for layer, bias in enumerate(network.biases)}
-    write_archive(Path(path), KIND, FORMAT, {name: each for name, each in arrays.items() if each is not None}, header)
+    return arrays, header
 
 
 def load_pilot(path: str | os.PathLike[str], seat: Seat) -> Pilot:
@@ -54,13 +75,17 @@ def load_pilot(path: str | os.PathLike[str], seat: Seat) -> Pilot:
     try:
         if "remap" not in arrays:
             return _fitted(arrays, header, seat)
-        network = _fitted(arrays, header, replace(INNER_SEAT, role=seat.role)).network
+        network = _fitted(arrays, header, replace(_inner(seat), role=seat.role)).network
+        own = {name.removeprefix(RUNNER): array for name, array in arrays.items() if name.startswith(RUNNER)}
+        runner = _fitted(own, header["runner"], RUN_SEAT).network if own else None
         remap, unevenness = (np.asarray_chkfinite(arrays[name]) for name in ("remap", "unevenness"))
         remap, unevenness = remap.reshape(RUNGS), unevenness.reshape(())
     except (KeyError, TypeError, ValueError) as error:
         reason = error if isinstance(error, SpaceGodError) else f"it is malformed ({error!r:.80})"
         raise SpaceGodError(f"cannot use {path}: {reason}") from None
-    return DialPilot(network, seat, remap=remap, unevenness=np.float32(unevenness))
+    if seat.role.name == CAPTAIN.name:
+        return DialCaptain(network, seat, remap=remap)
+    return DialPilot(network, seat, remap=remap, unevenness=np.float32(unevenness), runner=runner)
 
 
 def how_trained(path: Path) -> Any:

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from spacegod_agents.dial.pilot import DialPilot
+from spacegod_agents.dial.pilot import refuse_other_seats
+from spacegod_agents.dials import Dial
 from spacegod_agents.pilot_file import load_pilot
 from spacegod_agents.sb3 import Sb3Policy, from_sb3, read_zip
 from spacegod_env.api.controllers import skill_from
 from spacegod_env.api.hosted import hosted
+from spacegod_env.broadside.fleets import CAPTAIN
 from spacegod_env.core.controllers import Controller
 from spacegod_env.core.errors import SpaceGodError, plain
 from spacegod_env.core.roles import Seat
@@ -36,6 +38,9 @@ def _named(choice: str | os.PathLike[str], seat: Seat) -> Controller | None:
     name = NICKNAMES.get(plain(choice), choice) if isinstance(choice, str) else os.fspath(choice)
     stem, _, skill = name.rpartition(":")
     if plain(stem) == "learned":
+        if seat.role == CAPTAIN:
+            return _at_skill(SHIPPED.with_stem(CAPTAIN.name), skill, seat)
+        refuse_other_seats(seat)
         return _at_skill(SHIPPED, skill, seat)
     if name and (path := _at_home(name)).exists():
         return read_zip(path).seated(seat) if plain(path.suffix) == ".zip" else load_pilot(path, seat)
@@ -50,7 +55,7 @@ def _at_home(name: str) -> Path:
 
 def _at_skill(path: Path, skill: str, seat: Seat) -> Controller:
     chosen, pilot = np.float32(skill_from(skill)), load_pilot(path, seat)
-    if not isinstance(pilot, DialPilot):
+    if not isinstance(pilot, Dial):
         raise SpaceGodError(f"{path} holds a pilot with no skill dial; leave out :{skill}")
     return pilot.at_skill(chosen)
 

@@ -20,6 +20,10 @@ class Plan:
     dtypes: tuple[Any, ...]  # of each buffer
     places: tuple[tuple[int, slice, tuple[int, ...]], ...]  # each leaf's buffer, span and shape
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is the same object, or it would compile again."""
+        return _plan, (self.structure, tuple((self.dtypes[index], shape) for index, _, shape in self.places))
+
 
 @cache  # equal plans are one object, so jit compares them by identity
 def _plan(structure: Any, leaves: tuple[tuple[Any, tuple[int, ...]], ...]) -> Plan:

@@ -4,14 +4,16 @@ To a shot, a hull is a spheroid of its length and beam. Squeezed along the keel 
 of impact has a closed form.
 """
 
+from dataclasses import replace
+
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.broadside.shields import PATCHES, patch_at
+from spacegod_env.broadside.shields import of_patch, onto_patches, patch_at
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree, select
-from spacegod_env.core.sides import from_slot, to_slot
+from spacegod_env.core.sides import from_slot
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Axes, Vec3
 
@@ -49,6 +51,7 @@ class Blows:
     victim: Array
     damage: Array  # points; 0 in a row that has none
     heading: Vec3  # world frame, any length
+    shots: Array | float = 1.0  # that make up each
 
 
 @pytree
@@ -65,51 +68,38 @@ class Pounding:
 def land(blows: Blows, hulls: Profile, fields: Array, focused: Array, dice: Dice) -> tuple[Pounding, Vec3]:
     """Also returns where each blow struck. `fields` are the patches' shares, and the rest the shooters'."""
     slots = len(hulls.armour)
-    line = fenced(_in_the_victims_frame)(blows, hulls)
-    slenderness = fenced(from_slot)(hulls.slenderness, blows.victim)
-    squeezed = fenced(lambda: Vec3(line.x * slenderness, line.y, line.z).unit())()
-    aim = fenced(aim_point)(squeezed, blows.victim, fields, focused, dice)
-    point = fenced(point_of_impact)(squeezed, aim)
-
-    def result() -> tuple[Array, Array]:
-        armour, angling = from_slot((hulls.armour, hulls.angling), blows.victim)
-        square = 1 - angling * (1 - squareness(line, point, slenderness))
-        return patch_at(point), through_the_plate(blows.damage, armour, square)
-
-    patch, piercing = fenced(result)()
-    place = patch * slots + jnp.maximum(blows.victim, 0)
-    sums = (to_slot(each, place, PATCHES * slots).reshape(PATCHES, slots, -1) for each in (blows.damage, piercing))
-    return Pounding(*sums), point
-
-
-def _in_the_victims_frame(blows: Blows, hulls: Profile) -> Vec3:
-    forward, right = from_slot((hulls.forward, hulls.right), blows.victim)
-    return Axes(forward, right, forward.cross(right)).to_own(blows.heading)
+    # Each gather has a stage of its own, since arithmetic that shares a loop with one is not vectorised.
+    hull = fenced(from_slot)(hulls, blows.victim)
+    line = fenced(Axes(hull.forward, hull.right, hull.forward.cross(hull.right)).to_own)(blows.heading)
+    squeezed = replace(line, x=line.x * hull.slenderness)
+    squeezed = squeezed * fenced(lambda: 1 / squeezed.length())()
+    point = point_of_impact(squeezed, aim_point(squeezed, blows.victim, fields, focused, dice))
+    square = 1 - hull.angling * (1 - squareness(line, point, hull.slenderness))
+    patch, piercing = fenced(
+        lambda: (patch_at(point), through_the_plate(blows.damage, hull.armour * blows.shots, square))
+    )()
+    return Pounding(*(onto_patches(each, patch, blows.victim, slots) for each in (blows.damage, piercing))), point
 
 
 def aim_point(line: Vec3, victim: Array, fields: Array, focused: Array, dice: Dice) -> Vec3:
     """Gunners who focus go for the weakest patch that they can see."""
-    slots, every = fields.shape[1], fields.reshape(-1, fields.shape[-1])
+    parts = line.x, line.y, line.z
+    facing = fenced(lambda: [of_patch(fields, 2 * axis + (along > 0), victim) for axis, along in enumerate(parts)])()
     x, y, z = (
-        from_slot(every, (2 * axis + (along > 0)) * slots + jnp.maximum(victim, 0))
-        + jnp.where(jnp.abs(along) < IN_VIEW, jnp.inf, -SQUARE_ON * jnp.abs(along))
-        for axis, along in enumerate((line.x, line.y, line.z))
+        field + jnp.where(jnp.abs(along) < IN_VIEW, jnp.inf, -SQUARE_ON * jnp.abs(along))
+        for field, along in zip(facing, parts, strict=True)
     )
-    weakest = (x < y) & (x < z), (y <= x) & (y <= z), (z <= x) & (z < y)
-    pole = Vec3(
-        *(
-            jnp.where(each, jnp.where(along > 0, -REACH, REACH), 0.0)
-            for each, along in zip(weakest, (line.x, line.y, line.z), strict=True)
-        )
-    )
+    weakest = fenced(lambda: jnp.where((x < y) & (x < z), 0, jnp.where(y <= z, 1, 2)))()
+    pole = Vec3(*(jnp.where(weakest == axis, -REACH * jnp.sign(along), 0.0) for axis, along in enumerate(parts)))
     fall = dice.jitters("fall of shot", (len(victim), 1, 1))
-    return select(focused, pole + fall * SCATTER["focused"], fall * SCATTER["spread"])
+    return fenced(select)(focused, pole + fall * SCATTER["focused"], fall * SCATTER["spread"])
 
 
 def point_of_impact(line: Vec3, aim: Vec3) -> Vec3:
     """Where a shot along a unit `line`, through `aim`, meets the unit sphere."""
-    aside = aim.across(line)
-    return aside - line * jnp.sqrt(jnp.maximum(1 - aside.dot(aside), 0.01))
+    along = aim.dot(line)
+    depth = fenced(lambda: along + jnp.sqrt(jnp.maximum(1 - aim.dot(aim) + along**2, 0.01)))()
+    return aim - line * depth
 
 
 def squareness(line: Vec3, point: Vec3, slenderness: Array) -> Array:

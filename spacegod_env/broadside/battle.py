@@ -94,6 +94,7 @@ def engage(battle: Battle, orders: Orders, fleets: Fleets, params: Params) -> Ba
     battle, orders = take_orders(battle, orders, fleets)
     control, sights = firing.fire_control(battle, orders, params), firing.look_out(battle, params)
     battle = firing.open_fire(battle, orders, sights, control, fleets, params)
+    attitude = battle.body.attitude
     battle, paths, rammed, burning = manoeuvre(battle, orders, control, fleets, params)
     screens = firing.screens(battle, orders, control, fleets, params)
     if battle.lookout is not None:
@@ -106,7 +107,7 @@ def engage(battle: Battle, orders: Orders, fleets: Fleets, params: Params) -> Ba
     battle = harm.repair(harm.shed_heat(battle, control.pace, burning, fleets), orders, fleets, params)
     battle = settle_fates(battle, orders, sights, fleets, params)
     if battle.air is not None and fleets.air is not None:
-        air = sortie.set_out(battle.air, paths.velocity, screens)
+        air = sortie.set_out(battle.air, paths.velocity, attitude, battle.body.attitude, screens)
         battle = replace(battle, air=sortie.muster(battle, air, orders.hangar.recall > 0, fleets, fleets.air, params))
     return keep_watch(replace(battle, dice=battle.dice.next()), fleets, params)
 
@@ -145,7 +146,9 @@ def _within_reach(battle: Battle, spheres: Path) -> Array:
     near = [battle.mark] if battle.lookout is None else [battle.lookout.friends[0], battle.lookout.foes[0]]
     partner = jnp.full_like(battle.mark, NOBODY)
     for slot in near:
-        meets = passes_within(spheres.position, spheres.velocity, SECONDS, from_slot(spheres, slot), spheres.radius)
+        meets = passes_within(
+            spheres.position, spheres.velocity, SECONDS, fenced(from_slot)(spheres, slot), spheres.radius
+        )
         partner = jnp.where(meets & spheres.alive & (slot != NOBODY), slot, partner)
     return partner
 

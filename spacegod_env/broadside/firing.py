@@ -5,7 +5,7 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.broadside import bracing, command, gunnery, hardpoints, heat, ordnance, parties, point_defence
+from spacegod_env.broadside import bracing, command, gunnery, hardpoints, heat, ledger, ordnance, parties, point_defence
 from spacegod_env.broadside.air import cockpits, recon
 from spacegod_env.broadside.armour import Blows
 from spacegod_env.broadside.command import Staff
@@ -13,7 +13,7 @@ from spacegod_env.broadside.fleets import Fleets
 from spacegod_env.broadside.gunnery import Armament, FireControl
 from spacegod_env.broadside.ordnance import Magazines
 from spacegod_env.broadside.point_defence import Screen
-from spacegod_env.broadside.sights import Sights, take_sights
+from spacegod_env.broadside.sights import MARK, Sights, lay, take_sights
 from spacegod_env.broadside.state import Battle, Orders, mean_radius
 from spacegod_env.core.params import Params, figures
 from spacegod_env.core.stages import fenced
@@ -69,8 +69,11 @@ def launch(
         hardpoints.standing(battle.hardpoints, fleets, "launcher") & battle.in_action,
         fleets.launchers["party"] > 0,
     )
-    if manned.any():
-        able &= ~manned | (fleets.boarding and parties.may_go(battle, orders.boarders.away > 0, fleets, params))
+    if fleets.boarding and manned.any():
+        laid = lay(fleets.launchers, able, jnp.asarray(fleets.launchers["range"]), sights) == MARK
+        able &= ~manned | parties.may_go(battle, laid & (orders.boarders.away > 0), fleets, params)
+    elif manned.any():
+        able &= ~manned
     order = jnp.where(manned, gunnery.AT_WILL, orders.guns.launchers)
     battle = replace(
         battle, launchers=ordnance.launch(battle.launchers, fleets.launchers, able, order, sights, control)
@@ -87,9 +90,12 @@ def fly_the_shots(
     battle: Battle, paths: Path, screens: Screen, fleets: Fleets, params: Params
 ) -> tuple[Battle, dict[str, Blows], Array]:
     """Also returns what lands, by group, and how many rounds of each salvo that is."""
-    flight, slugs = gunnery.arrive(battle.guns, battle.body.position)
+    flight, slugs, by_gun = gunnery.arrive(battle.guns, battle.body.position)
     salvos, warheads, arrived = ordnance.run_down(
         battle.launchers, fleets.launchers, paths, screens, figures(Magazines, params), battle.dice
     )
+    if battle.ledger is not None:
+        landed = {"gun": by_gun, "launcher": warheads.damage}
+        battle = replace(battle, ledger=ledger.enter(battle.ledger, landed, fleets))
     guns, launchers = replace(battle.guns, flight=flight), replace(battle.launchers, salvos=salvos)
     return replace(battle, guns=guns, launchers=launchers), fenced(dict)(gun=slugs, launcher=warheads), arrived

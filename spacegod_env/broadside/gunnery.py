@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from spacegod_env.broadside.armour import Blows
-from spacegod_env.broadside.fleets import SECONDS, Mounts
+from spacegod_env.broadside.fleets import MOST_HULLS, SECONDS, Mounts
 from spacegod_env.broadside.gunner import Gunner, laid_by_hand, manned
 from spacegod_env.broadside.sights import MARK, Sights, chosen, lay
 from spacegod_env.core.dice import Dice
@@ -24,6 +24,7 @@ from spacegod_env.core.vectors import Vec3, lerp
 HOLD, AT_WILL, VOLLEY = ORDERS = (-1.0, 0.0, 1.0)
 LAYING = 2.0  # s for which a volley builds, at least
 SURER, HARDER = 0.7, 1.15  # a volley's misses and its damage, as multiples of those of fire at will
+MOST_SLOTS = 2 * MOST_HULLS
 STOCK_SENSORS = 40_000.0  # m; better ones lessen the falloff with range
 
 
@@ -174,13 +175,29 @@ def hit_chance(guns: Mounts, far: Array, size: Array, slip: Array, control: Fire
     """`far` is the distance as a share of the gun's reach."""
     falloff = guns["falloff"] * far * (control.blur * jnp.minimum(STOCK_SENSORS / armament.sensors, 2.0))
     trailing = 1 + (guns["tracking"] * slip * control.blur) ** 2
+    if not guns["falloff"][guns.fitted].all():
+        size = jnp.where(guns["falloff"] > 0, size, 1.0)  # a lance does not spread, so far is as sure as near
     return jnp.minimum(
         guns["accuracy"] * (control.surety * armament.gun_accuracy) * size * (1 - falloff) / trailing, 1.0
     )
 
 
-def arrive(state: Guns, position: Vec3) -> tuple[Array, Blows]:
-    """The shots' flight times a second later, and those that land within it."""
-    landing = (state.flight > 0) & (state.flight <= SECONDS)
-    heading = fenced(lambda: from_slot(position, state.target) - position)()
-    return jnp.maximum(state.flight - SECONDS, 0.0), Blows(state.target, jnp.where(landing, state.blow, 0.0), heading)
+def arrive(state: Guns, position: Vec3) -> tuple[Array, Blows, Array]:
+    """The shots' flight times a second later, the blows that land within it, and each gun's part in those.
+
+    What one ship lands on one hull in a second strikes at one point, which is costly to find. So it is found for two
+    hulls, and a shot at a third waits for the next second.
+    """
+    due = (state.flight > 0) & (state.flight <= SECONDS) & (state.blow > 0)
+
+    def first_and_last() -> Array:
+        last, first = (reduce(jnp.maximum, jnp.where(due, way * state.target, -MOST_SLOTS)) for way in (1, -1))
+        return jnp.stack([jnp.maximum(last, NOBODY), jnp.where(-first < last, -first, NOBODY)][: len(position.x) - 1])
+
+    victim = fenced(first_and_last)()
+    joins = [due & (state.target == each) for each in victim]
+    landing = reduce(jnp.logical_or, joins)
+    damage, shots = (jnp.stack([sum(jnp.where(join, each, 0.0)) for join in joins]) for each in (state.blow, 1.0))
+    flight = jnp.where(due & ~landing, state.flight, jnp.maximum(state.flight - SECONDS, 0.0))
+    blows = Blows(victim, damage, from_slot(position, victim) - position, shots)
+    return flight, blows, jnp.where(landing, state.blow, 0.0)

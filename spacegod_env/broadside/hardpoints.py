@@ -65,12 +65,13 @@ def exposed(hardpoints: Array, patch: Array, hull: Array, hot: Array | bool, fle
     mounts, rows = fleets.hardpoints, np.arange(len(fleets.hardpoints), dtype=np.int32)[:, None, None]
     buried, appeal = by_group(fleets, BURIED), by_group(fleets, dict(APPEAL)) * mounts["appeal"]
 
+    patches, luck = mounts.of(lambda socket: socket.patch), fenced(dice.uniforms)("subsystem", rows.shape) + 1e-3
+
     def draws() -> Array:
-        reached = jnp.where(buried > 0, hull < buried, patch == mounts.of(lambda socket: socket.patch).astype(np.int32))
-        weight = jnp.where(hot, appeal * by_group(fleets, {"radiator": HOT_APPEAL}, 1.0), appeal)
+        reached = (hull < buried) | (patch == np.where(buried > 0, -2, patches).astype(np.int32))
+        weight = appeal + hot * (appeal * by_group(fleets, {"radiator": HOT_APPEAL - 1}))
         # The highest draw wins. Positive floats sort like their bits, so the row rides in the lowest.
-        draw = (weight * (dice.uniforms("subsystem", rows.shape) + 1e-3)).view(jnp.int32) & ~255 | rows
-        return jnp.where(reached & (hardpoints > 0), draw, -1)
+        return jnp.where(reached & (hardpoints > 0), (luck * weight).view(jnp.int32) & ~255 | rows, -1)
 
     best = reduce(jnp.maximum, fenced(draws)())
     return jnp.where(best < 0, -1, best & 255)

@@ -6,7 +6,7 @@ from functools import reduce
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.broadside import armour, bracing, damage_control, fates, hardpoints, heat, ledger, shields
+from spacegod_env.broadside import armour, bracing, damage_control, fates, hardpoints, heat, shields
 from spacegod_env.broadside.air import weak_points
 from spacegod_env.broadside.armour import Blows, Plating, Pounding, Profile
 from spacegod_env.broadside.damage_control import Workshop
@@ -35,8 +35,7 @@ def take_the_hits(
     # Only hull counts, since a field that regrows could be shot for ever.
     worth = fenced(lambda: (battle.hull - after.hull) / plating.hull / jnp.maximum(sum(pounding.struck), 1e-6))()
     earned = sum(sum(each.damage * from_slot(worth, each.victim)) for each in blows.values())
-    entered = None if battle.ledger is None else ledger.enter(battle.ledger, blows, battle.in_action, fleets)
-    return replace(after, scored=battle.scored + earned, ledger=entered), landed["launcher"][1]
+    return replace(after, scored=battle.scored + earned), landed["launcher"][1]
 
 
 def suffer(battle: Battle, pounding: Pounding, tended: Array, fleets: Fleets, params: Params) -> Battle:

@@ -6,12 +6,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from spacegod_env.broadside.air import hangars
-from spacegod_env.broadside.armour import Blows
 from spacegod_env.broadside.fates import FATES
 from spacegod_env.broadside.fleets import Fleets
 from spacegod_env.broadside.state import Battle
 from spacegod_env.core.params import Params
-from spacegod_env.core.sides import from_slot
 
 GROUPS = ("gun", "launcher")
 
@@ -21,10 +19,9 @@ def blank(fleets: Fleets, zero: Array) -> dict[str, Array]:
     return {socket.part.name: zero for socket in carried}
 
 
-def enter(ledger: dict[str, Array], blows: Mapping[str, Blows], in_action: Array, fleets: Fleets) -> dict[str, Array]:
+def enter(ledger: dict[str, Array], by_mount: Mapping[str, Array], fleets: Fleets) -> dict[str, Array]:
     entered = dict(ledger)
-    for group, each in blows.items():
-        landed = jnp.where(from_slot(in_action, each.victim), each.damage, 0.0)
+    for group, landed in by_mount.items():
         for name in ledger:
             if (rows := fleets.groups[group].of(lambda socket, name=name: socket.part.name == name)).any():  # type: ignore[misc]
                 entered[name] += jnp.where(rows, landed, 0.0).sum(axis=0)

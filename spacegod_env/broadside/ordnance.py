@@ -44,6 +44,7 @@ class Salvos:
     mark: Array  # int32 slot
     life: Array  # s left
     to_go: Array  # s until it is nearest its mark
+    arrived: Array  # rounds that reached it in this second
 
 
 @pytree
@@ -57,7 +58,7 @@ class Launchers:
 def stocked(launchers: Mounts, magazines: Magazines) -> Launchers:
     rounds = jnp.round(launchers["rounds"] * magazines.ordnance_rounds)
     zero, nowhere = jnp.zeros_like(rounds), Vec3.full(rounds.shape)
-    salvos = Salvos(nowhere, nowhere, zero, jnp.full(rounds.shape, NOBODY, jnp.int32), zero, zero)
+    salvos = Salvos(nowhere, nowhere, zero, jnp.full(rounds.shape, NOBODY, jnp.int32), zero, zero, zero)
     return Launchers(zero, rounds, zero > 0, salvos)
 
 
@@ -104,9 +105,19 @@ def run_down(
     flies_on = ~hit & mark.alive & (to_go > 0) & (salvos.life > SECONDS)
     position, arrived = salvos.position + velocity * SECONDS, jnp.where(hit, count, 0.0)
     flown = Salvos(
-        position, velocity, jnp.where(flies_on, count, 0.0), salvos.mark, salvos.life - SECONDS, to_go - SECONDS
+        position,
+        velocity,
+        jnp.where(flies_on, count, 0.0),
+        salvos.mark,
+        salvos.life - SECONDS,
+        to_go - SECONDS,
+        arrived,
     )
-    return flown, Blows(salvos.mark, arrived * launchers["damage"] * magazines.ordnance_damage, velocity), arrived
+    return (
+        flown,
+        Blows(salvos.mark, arrived * launchers["damage"] * magazines.ordnance_damage, velocity, arrived),
+        arrived,
+    )
 
 
 def _off_the_rail(state: Launchers, launchers: Mounts, own: Path, mark: Path) -> Salvos:

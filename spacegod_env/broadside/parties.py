@@ -7,7 +7,7 @@ from jax import Array
 
 from spacegod_env.broadside import boarding, fates
 from spacegod_env.broadside.fleets import SECONDS, Fleets
-from spacegod_env.broadside.shields import patch_at
+from spacegod_env.broadside.shields import of_patch, patch_at
 from spacegod_env.broadside.state import Battle, disabled, hull_share
 from spacegod_env.core.fields import reading
 from spacegod_env.core.params import Params, figures, tunable
@@ -44,6 +44,12 @@ def intruders(battle: Battle) -> Array:
     return battle.decks.boarders_aboard.astype(jnp.float32)
 
 
+def stood_down(battle: Battle) -> Array:
+    """A ship that has been boarded keeps its marines until the alarm is over."""
+    assert battle.decks is not None
+    return battle.decks.alarm == 0
+
+
 def gap_to_the_mark(battle: Battle, params: Params) -> Array:
     hulls = capsule(battle.body, figures(Shape, params), params["mass"])
     return clearance(hulls, from_slot(hulls, battle.mark))[0]
@@ -56,13 +62,11 @@ def status(battle: Battle, params: Params) -> Boarders:
 
 
 def may_go(battle: Battle, ordered: Array, fleets: Fleets, params: Params) -> Array:
-    """(launchers, slots, envs). A ship that is boarded keeps its marines, and a shuttle needs an open airlock."""
-    launchers, wanted = (
-        fleets.launchers,
-        disabled(battle, fleets, params) & (battle.crew + battle.marines > intruders(battle)),
-    )
+    """(launchers, slots, envs), of those `ordered` that are laid on the mark. A shuttle needs an open airlock."""
+    launchers, unwon = fleets.launchers, jnp.maximum(battle.crew + battle.marines, 1.0) > intruders(battle)
+    wanted = disabled(battle, fleets, params) & unwon
     ready = (battle.launchers.reloading <= 0) & (battle.launchers.rounds > 0) & (battle.launchers.salvos.count == 0)
-    able = ready & ordered & (intruders(battle) == 0) & (~launchers["docks"] | from_slot(wanted, battle.mark))
+    able = ready & ordered & stood_down(battle) & (~launchers["docks"] | from_slot(wanted, battle.mark))
     left, going = battle.marines, []
     for row, party in zip(able, launchers["party"] * launchers["salvo"], strict=True):
         going.append(row & (left >= party))
@@ -71,10 +75,14 @@ def may_go(battle: Battle, ordered: Array, fleets: Fleets, params: Params) -> Ar
 
 
 def embark(battle: Battle, fleets: Fleets) -> Battle:
-    """Takes out of the barracks those who have just been fired."""
-    launchers = battle.launchers
+    """Takes out of the barracks those who have just been fired. A shuttle whose mark is gone brings its team back."""
+    launchers, salvos, figure = battle.launchers, battle.launchers.salvos, fleets.launchers
+    back = salvos.count * (figure["docks"] & ~from_slot(battle.in_action, salvos.mark) & battle.in_action)
+    reloading = jnp.where(back > 0, figure["reload"], launchers.reloading)
     return replace(
-        battle, marines=battle.marines - sum(launchers.fired * launchers.salvos.count * fleets.launchers["party"])
+        battle,
+        marines=battle.marines + sum((back - launchers.fired * salvos.count) * figure["party"]),
+        launchers=replace(launchers, rounds=launchers.rounds + back, reloading=reloading),
     )
 
 
@@ -83,12 +91,12 @@ def board(
 ) -> Battle:
     """`arrived` rounds of each salvo have struck at `point`, on hulls whose patches stood at `fields`."""
     launchers, victim, slots = fleets.launchers, battle.launchers.salvos.mark, fleets.sides.slots
-    field = from_slot(fields.reshape(-1, fields.shape[-1]), patch_at(point) * slots + jnp.maximum(victim, 0))
+    field = of_patch(fields, patch_at(point), victim)
     landed = arrived * launchers["party"] * (launchers["docks"] | (field <= launchers["drills"]))
     open_, drift = from_slot((disabled(battle, fleets, params), battle.body.velocity), battle.mark)
     alongside = (gap_to_the_mark(battle, params) < GRAPPLES) & ((drift - battle.body.velocity).length() < MATCHED)
     latched = ordered & battle.in_action & (battle.mark != NOBODY) & open_ & alongside
-    crossing = jnp.where(latched & (intruders(battle) == 0), jnp.minimum(battle.marines, AIRLOCK * SECONDS), 0.0)
+    crossing = jnp.where(latched & stood_down(battle), jnp.minimum(battle.marines, AIRLOCK * SECONDS), 0.0)
 
     def aboard(each: Array | float, by_the_airlock: Array | float) -> Array:
         return to_slot(landed * each, victim, slots) + to_slot(crossing * by_the_airlock, battle.mark, slots)

@@ -76,11 +76,10 @@ class FleetStatus:
 
 def sighting(slot: Array, battle: Battle, axes: Axes, params: Params) -> Sighting:
     body = battle.body
-    offset, drift = fenced(
-        lambda: (from_slot(body.position, slot) - body.position, from_slot(body.velocity, slot) - body.velocity)
-    )()
+    own = body.position, body.velocity, hull_share(battle, params), params["length"]
+    position, velocity, hull, length = fenced(from_slot)(own, slot)
+    offset, drift = position - body.position, velocity - body.velocity
     distance = fenced(Vec3.length)(offset)
-    hull, length = from_slot((hull_share(battle, params), params["length"]), slot)
     present = slot != NOBODY
     return only_where(
         present, Sighting(present, axes.to_own(offset) * (1 / distance), distance, axes.to_own(drift), hull, length)
@@ -89,10 +88,10 @@ def sighting(slot: Array, battle: Battle, axes: Axes, params: Params) -> Sightin
 
 def quarry(battle: Battle, axes: Axes, fields: Array, firepower: Array, fleets: Fleets, params: Params) -> Quarry:
     position, mark = battle.body.position, battle.mark
-    aspect = fenced(lambda: from_slot(axes, mark).to_own(position - from_slot(position, mark)))()
+    aspect = fenced(fenced(from_slot)(axes, mark).to_own)(position - fenced(from_slot)(position, mark))
     slenderness = from_slot(params["beam"] / params["length"], mark)
     patch = shields.patch_at(Vec3(aspect.x * slenderness, aspect.y, aspect.z))
-    field = from_slot(fields.reshape(-1, fields.shape[-1]), patch * fleets.sides.slots + jnp.maximum(mark, 0))
+    field = shields.of_patch(fields, patch, mark)
     reach = jnp.broadcast_to(fleets.each(lambda design: design.row["fighting_range"]), mark.shape)
     its = firepower, reach, bracing.time_left(battle.since_brace), bracing.lockout(battle.since_brace)
     return only_where(
@@ -129,8 +128,8 @@ def the_fleet(battle: Battle, axes: Axes, fleets: Fleets, params: Params) -> dic
     formed = line.formation != formations.AT_WILL
 
     def from_station() -> Vec3:
-        place = formations.station(line.formation, line.rank, figures(Spacing, params))
-        flag, its = from_slot((body.position, axes), line.flagship)
+        place = fenced(formations.station)(line.formation, line.rank, figures(Spacing, params))
+        flag, its = fenced(from_slot)((body.position, axes), line.flagship)
         return (flag + its.to_world(place) - body.position) * (formed & (line.rank > 0))
 
     ours, theirs = fenced(fleets.sides.sums)(strength(battle, fleets, params))

@@ -40,7 +40,7 @@ def own_screen(hardpoints: Array, sweeping: Array, surety: Array, fleets: Fleets
 
 def with_escorts(screen: Screen, position: Vec3, friends: Array) -> Screen:
     """The nearest friends lend their fire, less and less of it out to twice its reach."""
-    theirs, where = from_slot((screen, position), friends)
+    theirs, where = fenced(from_slot)((screen, position), friends)
     near = jnp.maximum(1 - (where - position).length() / (2 * theirs.reach + 1.0), 0.0)
     lent = jnp.where(friends == NOBODY, 0.0, theirs.fire * near)
     fire = screen.fire + sum(lent)
@@ -58,7 +58,7 @@ def survivors(count: Array, mark: Array, to_go: Array, launchers: Mounts, screen
     engaged = to_slot(jnp.where(exposed > 0, count, 0.0), mark, len(screens.fire))
 
     def left() -> Array:
-        fire = from_slot(screens.fire / jnp.maximum(engaged, 1.0), mark) * exposed
+        fire = fenced(from_slot)(screens.fire / jnp.maximum(engaged, 1.0), mark) * exposed
         chance = 1 - jnp.exp(-fire * (1 / launchers["toughness"]))
         rounds = range(int(launchers["salvo"].max()))
         return count - sum((count > n) & (dice.uniforms(f"round {n}", (len(count), 1, 1)) < chance) for n in rounds)

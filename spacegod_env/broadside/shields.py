@@ -9,6 +9,7 @@ from spacegod_env.broadside.fleets import SECONDS
 from spacegod_env.core.fields import reading
 from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree
+from spacegod_env.core.sides import from_slot, to_slot
 from spacegod_env.core.vectors import Vec3
 
 PATCHES = len(POLES)
@@ -52,6 +53,16 @@ def patch_at(point: Vec3) -> Array:
     x, y, z = jnp.abs(point.x), jnp.abs(point.y), jnp.abs(point.z)
     aside = jnp.where(y >= z, 2 + (point.y < 0), 4 + (point.z < 0))
     return jnp.where((x > y) & (x > z), point.x < 0, aside).astype(jnp.int32)
+
+
+def of_patch(values: Array, patch: Array, slot: Array) -> Array:
+    """From (patches, slots, envs), those of some patches of some ships."""
+    return from_slot(values.reshape(-1, values.shape[-1]), patch * values.shape[1] + jnp.maximum(slot, 0))
+
+
+def onto_patches(amounts: Array, patch: Array, slot: Array, slots: int) -> Array:
+    """The reverse: the sums that go to each."""
+    return to_slot(amounts, patch * slots + jnp.maximum(slot, 0), PATCHES * slots).reshape(PATCHES, slots, -1)
 
 
 def soak(fields: Fields, struck: Array, output: Array, emitters: Emitters, pace: Array, tended: Array) -> Fields:

@@ -33,8 +33,9 @@ def take_sights(slot: Array, body: Body, axes: Axes, radius: Array) -> Sights:
     offset = fenced(lambda: from_slot(body.position, slot) - body.position)()
     distance = fenced(Vec3.length)(offset)
 
+    velocity, size = fenced(from_slot)((body.velocity, radius), slot)
+
     def sighted() -> Sights:
-        velocity, size = from_slot((body.velocity, radius), slot)
         direction = offset * (1 / distance)
         return Sights(
             slot=slot,

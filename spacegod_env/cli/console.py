@@ -5,6 +5,7 @@ import sys
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from io import StringIO
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -12,6 +13,8 @@ import jax
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.table import Column, Table
+from rich.text import Text
 
 from spacegod_env.core.errors import SpaceGodError, plain
 from spacegod_env.core.files import merged, plain_keys
@@ -73,6 +76,14 @@ def showing_progress(label: str, total: float) -> Iterator[Callable[[float], Non
 
 def report(as_json: bool, figures: object, lines: list[str]) -> None:
     typer.echo(json.dumps(figures, indent=2) if as_json else "\n".join(lines))
+
+
+def table(headings: list[str], rows: list[tuple[str, list[str]]]) -> list[str]:
+    grid = Table("", *(Column(heading, justify="right") for heading in headings), box=None, pad_edge=False)
+    for name, cells in rows:
+        grid.add_row(Text(name), *cells)
+    Console(file=(text := StringIO()), width=1000, color_system=None).print(grid)
+    return [line.rstrip() for line in text.getvalue().splitlines()]
 
 
 def complain(message: str) -> None:

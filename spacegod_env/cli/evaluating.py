@@ -1,19 +1,15 @@
 """`spacegod evaluate`."""
 
 from dataclasses import asdict
-from io import StringIO
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any
 
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 from typer import Argument, Option, echo
 
 from spacegod_env.api.making import DEFAULT_CONTROLLER
 from spacegod_env.api.sorties import Sortie, crewed
-from spacegod_env.cli.console import Json, ScenarioFile, Seed, TaskOptions, report, settings, showing_progress
+from spacegod_env.cli.console import Json, ScenarioFile, Seed, TaskOptions, report, settings, showing_progress, table
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_training.evaluation import Result, SoloEvaluation, evaluate_solo
 from spacegod_training.flying import LABELS
@@ -43,7 +39,7 @@ def evaluate(
         with showing_progress("evaluating", episodes) as show:
             solo = evaluate_solo(task, controllers[0], episodes, seed, options, show)
         report(as_json, asdict(solo), [_solo_line(solo)])
-        _record(task, [{"allies": controllers[0]}], options, seed, record)
+        record_each(task, [{"allies": controllers[0]}], options, seed, record)
         return
     if page is not None:
         from spacegod_training.report import check_destination, write_report
@@ -59,10 +55,12 @@ def evaluate(
     if page is not None:
         write_report(result, page)
     rivals = controllers if len(controllers) > 1 else [*controllers, DEFAULT_CONTROLLER]
-    _record(task, [{"allies": a, "opponent": b} for a, b in combinations(rivals, 2)], options, seed, record)
+    record_each(task, [{"allies": a, "opponent": b} for a, b in combinations(rivals, 2)], options, seed, record)
 
 
-def _record(task: str, pairings: list[dict[str, str]], options: dict[str, Any], seed: int, folder: Path | None) -> None:
+def record_each(
+    task: str, pairings: list[dict[str, str]], options: dict[str, Any], seed: int, folder: Path | None
+) -> None:
     for crews in pairings if folder else ():
         sortie = Sortie(crewed(task, crews["allies"], options | crews, ()), seed, folder)
         sortie.fly_out()
@@ -89,16 +87,8 @@ def _solo_line(result: SoloEvaluation) -> str:
 
 def _tournament_lines(result: Tournament) -> list[str]:
     ranked = result.ranked()
-    lines = _table(["Elo", "95% interval", "score"], [(each.name, each.shown()) for each in ranked])
+    lines = table(["Elo", "95% interval", "score"], [(each.name, each.shown()) for each in ranked])
     if flown := [(each.name, each.flying.shown()) for each in ranked if each.flying]:
-        lines += ["", *_table([label.replace(" ", "\n").replace("\na\n", " a\n") for label in LABELS.values()], flown)]
+        lines += ["", *table([label.replace(" ", "\n").replace("\na\n", " a\n") for label in LABELS.values()], flown)]
     verdicts = [f"{each.name} {each.dial.verdict()}" for each in ranked if each.dial]
     return [*lines, "", *verdicts] if verdicts else lines
-
-
-def _table(headings: list[str], rows: list[tuple[str, list[str]]]) -> list[str]:
-    table = Table("", *(Column(heading, justify="right") for heading in headings), box=None, pad_edge=False)
-    for name, cells in rows:
-        table.add_row(Text(name), *cells)
-    Console(file=(text := StringIO()), width=1000, color_system=None).print(table)
-    return [line.rstrip() for line in text.getvalue().splitlines()]

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from spacegod_env.api.controllers import controller_names
 from spacegod_env.api.registry import TASKS
+from spacegod_env.cli.battling import battle
 from spacegod_env.cli.console import (
     Json,
     ScenarioFile,
@@ -23,6 +24,7 @@ from spacegod_env.cli.evaluating import evaluate
 from spacegod_env.cli.playing import play, replay
 from spacegod_env.cli.training import demo, train
 from spacegod_env.core.errors import SpaceGodError
+from spacegod_training.battles import shipped_scenarios
 from spacegod_training.recipe import built_in
 
 app = typer.Typer(
@@ -31,9 +33,9 @@ app = typer.Typer(
 
 
 def list_(as_json: Json = False) -> None:
-    """List the tasks, controllers and recipes."""
+    """List the tasks, controllers, recipes and battle scenarios."""
     tasks = [{"id": task.id, "name": task.short, "about": task.scenario.__doc__} for task in TASKS.values()]
-    controllers, recipes = controller_names(), list(built_in())
+    controllers, recipes, scenarios = controller_names(), list(built_in()), list(shipped_scenarios())
     lines = [
         "Tasks",
         *(f"  {task['name']:<14}{task['id']:<24}{task['about']}" for task in tasks),
@@ -41,8 +43,10 @@ def list_(as_json: Json = False) -> None:
         *(f"  {name}" for name in controllers),
         "Recipes",
         *(f"  {name}" for name in recipes),
+        "Scenarios",
+        *(f"  {name}" for name in scenarios),
     ]
-    report(as_json, {"tasks": tasks, "controllers": controllers, "recipes": recipes}, lines)
+    report(as_json, {"tasks": tasks, "controllers": controllers, "recipes": recipes, "scenarios": scenarios}, lines)
 
 
 def export(
@@ -61,7 +65,7 @@ def export(
     report(as_json, {"files": files}, files)
 
 
-for command in list_, demo, train, evaluate, play, replay, export:
+for command in list_, demo, train, evaluate, battle, play, replay, export:
     app.command(command.__name__.rstrip("_"))(command)
 
 

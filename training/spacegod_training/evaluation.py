@@ -79,10 +79,10 @@ def evaluate_solo(
     )
 
 
-def result_of(match: Match) -> Result:
+def result_of(match: Match, games: int = 2) -> Result:
     wins, losses, draws = (int((match.outcomes == outcome).sum()) for outcome in (1, -1, 0))
     score = float(match.scores.mean())
-    return Result(wins, losses, draws, score, interval(match.scores, games=2), float(match.seconds.mean()))
+    return Result(wins, losses, draws, score, interval(match.scores, games), float(match.seconds.mean()))
 
 
 def interval(scores: np.ndarray, games: int) -> tuple[float, float]:

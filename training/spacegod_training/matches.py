@@ -16,7 +16,7 @@ from spacegod_env.core.dice import Dice
 from spacegod_env.core.driver import BatchedTask, State
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.stages import only_if
-from spacegod_env.core.task import Fought, Measured
+from spacegod_env.core.task import Accounted, Fought, Measured
 from spacegod_training.cores import AXIS, by_environment, mesh_for, on_each_device, place
 
 LANES = 960  # starts played at once, at most
@@ -137,7 +137,10 @@ def _stretch(batch: BatchedTask, crews: list[Crew], lanes: Lanes) -> tuple[Lanes
 
 
 def _logbooks(batch: BatchedTask, state: State, swapped: Array) -> list[dict[str, Array]]:
-    """Each controller's, over all of its seats."""
+    """Each controller's, over all of its seats; or, with one controller in a battle, each side's."""
+    if isinstance(batch.rules, Accounted) and batch.crews:
+        account = batch.rules.account(state.world, state.params)
+        return [{name: entry[side] for name, entry in account.items()} for side in (0, 1)]
     logbook = batch.rules.logbook(state.world) if isinstance(batch.rules, Fought) else {}
     if not logbook:
         return [{}, {}]

@@ -75,9 +75,14 @@ class Recipe(Options):
     vary: dict[str, tuple[Factor, Factor]] = Field(
         default_factory=dict, description="params to randomise, each with its least and greatest multiple"
     )
+    grow: dict[str, tuple[float, float]] = Field(
+        default_factory=dict,
+        description="params to move evenly over four fifths of the run, each with its first and last value",
+    )
     rooms: tuple[RoomPlan, ...] = Field((), max_length=32, description="several scenarios to train in at once")
     league: LeagueRules | None = Field(None, description="train against itself, its past and its exploiters")
-    dial: Dial | None = Field(None, description="train a pilot with a skill dial")
+    dial: Dial | None = Field(None, description="train a pilot or a captain with a skill dial")
+    runs: str | None = Field(None, description="a pilot's dial, to train only its runs on capitals")
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -85,6 +90,8 @@ class Recipe(Options):
             raise SpaceGodError(f"minibatches ({self.minibatches}) must divide rollout ({self.rollout})")
         for name in (name for name, (least, most) in self.vary.items() if least > most):
             raise SpaceGodError(f"vary.{name} must give its least multiple first")
+        if self.runs is not None and (self.dial, self.teacher, self.league, self.start) != (None,) * 4:
+            raise SpaceGodError("runs are coached by the script; leave out dial, teacher, league and start")
         if self.dial is not None and self.teacher is not None:
             raise SpaceGodError("a dial's teacher is the scripted pilot of the same skill; leave out teacher")
         return self

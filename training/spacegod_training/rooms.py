@@ -7,22 +7,27 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from spacegod_agents.dial.pilot import refuse_other_seats
+from spacegod_agents.dial.pilot import DialPilot, refuse_other_seats
 from spacegod_agents.network import Network
-from spacegod_env.api.controllers import fingerprint
+from spacegod_env.api.controllers import find_controller, fingerprint
 from spacegod_env.api.making import build, scenario_for
+from spacegod_env.broadside.fleets import CAPTAIN
 from spacegod_env.core.controllers import Controller, Crew, OneOf
 from spacegod_env.core.driver import State
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.files import merged
 from spacegod_env.core.params import Params
+from spacegod_training.battle_drills import CaptainDrill, RunDrill
 from spacegod_training.dial_drill import SKILL, DialDrill
 from spacegod_training.drills import PlainDrill
 from spacegod_training.league import Matched
 from spacegod_training.recipe import Recipe, RoomPlan
 from spacegod_training.teachers import find_teacher
 
+AnyDrill = PlainDrill | DialDrill | CaptainDrill | RunDrill
+
 MISMATCH = 0.15  # most by which an opponent's skill differs from the pupil's
+GROWN = 0.8  # share of the run by which what grows has reached its last value
 UNEVEN = 0.08  # most by which one ship's varied figure differs from the others', as a share
 
 
@@ -30,7 +35,7 @@ UNEVEN = 0.08  # most by which one ship's varied figure differs from the others'
 class Room:
     recipe: Recipe
     plan: RoomPlan
-    drill: PlainDrill | DialDrill
+    drill: AnyDrill
     options: dict[str, Any]
 
     @staticmethod
@@ -39,8 +44,15 @@ class Room:
         task = build(scenario, plan.envs or recipe.envs, filled=("opponent",))
         if recipe.league is not None and "opponent" not in task.crews:
             raise SpaceGodError("a league needs a task with two sides")
-        drill: PlainDrill | DialDrill
-        if recipe.dial is not None:
+        drill: AnyDrill
+        if recipe.runs is not None:
+            dial = find_controller(recipe.runs, task.rules)
+            if not isinstance(dial, DialPilot) or "run" not in dict(task.seat.observation.systems):
+                raise SpaceGodError("runs takes a pilot's dial, such as ace, and the task strike")
+            drill = RunDrill(task, dial)
+        elif recipe.dial is not None and task.seat.role == CAPTAIN:
+            drill = CaptainDrill(task)
+        elif recipe.dial is not None:
             refuse_other_seats(task.seat)
             drill = DialDrill(task, recipe.dial)
         else:
@@ -58,18 +70,24 @@ class Room:
         controllers = {option: fingerprint(crew.controller) for option, crew in crews.items()}
         return {"options": self.options, "params": fingerprint(task.params), "controllers": controllers}
 
-    def deal(self, rival: Network | None, exploiting: bool, dice: np.random.Generator) -> PlainDrill | DialDrill:
-        """The drill for one bout. An exploiter meets only its rival, as an ace, on the hulls as they are."""
+    def deal(self, rival: Network | None, exploiting: bool, done: float, dice: np.random.Generator) -> AnyDrill:
+        """The drill for one bout, with this share of the run `done`.
+
+        An exploiter meets only its rival, as an ace, on the hulls as they are.
+        """
         task = self.drill.task
         params, crews = self._hulls(0.0 if exploiting else self.plan.varied, dice), dict(task.crews)
-        if self.recipe.dial is not None:
-            aces = dice.random(task.num_envs) < (1.0 if exploiting else self.recipe.dial.aces)
+        params = task.revised(
+            params, {name: np.interp(done, (0, GROWN), ends) for name, ends in self.recipe.grow.items()}
+        )
+        if isinstance(self.drill, DialDrill):
+            aces = dice.random(task.num_envs) < (1.0 if exploiting else self.drill.dial.aces)
             params[SKILL] = np.where(aces, 1.0, dice.random(task.num_envs)).astype(np.float32)
         if self.recipe.league is not None and rival is not None:
             scripted = 0.0 if exploiting else self.recipe.league.scripted
             chances, crew = np.array([1 - scripted, scripted], np.float32), crews["opponent"]
             opponents: Controller = OneOf((self.drill.pilot(rival), crew.controller), chances)
-            if self.recipe.dial is not None:
+            if isinstance(self.drill, DialDrill):
                 near = params[SKILL] + dice.uniform(-MISMATCH, MISMATCH, (len(crew.seats), task.num_envs))
                 params["opponent_skill"] = np.where(aces, 1.0, near.clip(0, 1)).astype(np.float32)
                 opponents = Matched(opponents, 1.0)

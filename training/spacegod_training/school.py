@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from math import ceil
 from typing import Any
 
@@ -127,15 +128,17 @@ class Trainer:
 
     def _deal(self, standings: Standings | None, update: int) -> tuple[list[int | None], list[Drill]]:
         """Each room's place in the pool, and its drill."""
-        dice = np.random.default_rng(self._words(f"bout {update}"))
+        dice, done = np.random.default_rng(self._words(f"bout {update}")), update / self.recipe.updates
         if not (self.league and standings):
-            return [], [room.deal(None, False, dice) for room in self.rooms]
+            return [], [room.deal(None, False, done, dice) for room in self.rooms]
         places, exploiting = (
             [self.league.draw(standings, update, dice) for _ in self.rooms],
             self.league.exploiting(update),
         )
         rivals = (league.rival(standings, place) for place in places)
-        return places, [room.deal(rival, exploiting, dice) for room, rival in zip(self.rooms, rivals, strict=True)]
+        return places, [
+            room.deal(rival, exploiting, done, dice) for room, rival in zip(self.rooms, rivals, strict=True)
+        ]
 
     def _entered(self, room: ppo.Classroom, drill: Drill) -> ppo.Classroom:
         """The bout's params come into force at each environment's next reset."""
@@ -170,6 +173,8 @@ class Trainer:
         tunables = {name: None for room in self.rooms for name in room.drill.task.rules.tunables}
         for name in recipe.vary.keys() - tunables:
             raise unknown("param to vary", name, tunables)
+        for room, end in product(self.rooms, (0, 1)):
+            room.drill.task.revised(room.drill.task.params, {name: ends[end] for name, ends in recipe.grow.items()})
         # A lesson is held a few times over, with the critic's activations for all of it.
         width = len(first.seat.observation) + max(recipe.hidden, default=0)
         tasks = [room.drill.task for room in self.rooms]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
-from spacegod_agents.dial.pilot import DialPilot
+from spacegod_agents.dials import Dial
 from spacegod_agents.pilot_file import Pilot, save_pilot
 from spacegod_training import machines
 from spacegod_training.calibration import calibrate
@@ -66,7 +66,7 @@ def train(
             raise KeyboardInterrupt
         machines.part()
         pilot = trainer.pilot(school)
-        if log is not None and isinstance(pilot, DialPilot) and calibration:
+        if log is not None and isinstance(pilot, Dial) and calibration:
             progress(point | {"calibrating": 1})
             pilot = calibrate(pilot, calibration, trainer.recipe.seed)
             _save(trainer, run, school, pilot)

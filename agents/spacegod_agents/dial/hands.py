@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from spacegod_agents.dial.mind import INTENTS, LOCK, PIPS, SLOWEST_REACTION, Duties, Intent, Mind
+from spacegod_agents.dial.runs import RunIntent, by_the_book, held_to_its_skill
 from spacegod_agents.dial.senses import open_side
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.roles import Seat
@@ -19,7 +20,7 @@ from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Vec3, lerp
 from spacegod_env.dogfight.contacts import Blip
 from spacegod_env.dogfight.craft import CRAFT, craft
-from spacegod_env.dogfight.doctrine import teamwork
+from spacegod_env.dogfight.doctrine import runs, teamwork
 from spacegod_env.dogfight.doctrine.arms import pressed, shift_toward
 from spacegod_env.dogfight.doctrine.flying import SWING_WIDE, aim_point, has_a_shot, helm_for, off_for_slip, way_back
 from spacegod_env.dogfight.doctrine.habits import Habits, habits_at
@@ -30,6 +31,7 @@ from spacegod_env.dogfight.flares import FlareButton
 from spacegod_env.dogfight.guns import Trigger
 from spacegod_env.dogfight.missiles import Launch
 from spacegod_env.dogfight.power import output
+from spacegod_env.dogfight.runs import WeakPointButton
 from spacegod_env.dogfight.targets import Selector
 from spacegod_env.flight.instruments import PILOT
 
@@ -51,29 +53,42 @@ class Plan:
     intent: Intent
 
 
-def carry_out(mind: Mind, view: View, intent: Array, skill: Array, tremor: Array, seat: Seat) -> tuple[Array, Mind]:
+def carry_out(
+    mind: Mind, view: View, intent: Array, skill: Array, tremor: Array, seat: Seat, on_a_run: RunIntent | None = None
+) -> tuple[Array, Mind]:
     """The seat's action for the settings of INTENTS. `tremor` is two draws from 0 to 1."""
     habits, decisions = habits_at(skill), jnp.concatenate([intent[None], mind.pending])
     mind = replace(mind, wander=wandered(mind.wander, (tremor - 0.5) * 12**0.5))
     plan = fenced(react)(decisions, mind, view, habits, skill)
     course, tracking = hold_back(plan.course, view, skill), plan.tracking > 0.5
-    duties, calls = mind.duties, dict[str, object]()
+    duties, calls, run, launch = mind.duties, dict[str, object](), mind.run, plan.intent.launch > 0
+    if run is not None:
+        on_a_run = (
+            by_the_book(run, view, habits) if on_a_run is None else held_to_its_skill(on_a_run, run, view, habits)
+        )
+        run, working_round, way_round = runs.fly_the_phase(run, on_a_run.phase, view, SECONDS)
+        dive = Course(view.target.direction, on_a_run.throttle, course.slide * 0.0, on_a_run.boost)
+        running = dive, ~working_round, ~working_round & (on_a_run.launch > 0)
+        course, tracking, launch = select(view.run.engaged > 0, running, (course, tracking, launch))
     if duties is not None:
         duties, (in_formation, station), calls = serve_the_wing(duties, view, habits, plan.intent.switch, skill)
+        if run is not None:
+            in_formation, station = runs.on_the_run(in_formation, station, working_round, way_round, view)
+            calls["weak_point"] = WeakPointButton(jnp.float32(-1))
         course, tracking = select(in_formation, station, course), tracking & ~in_formation
     course = fenced(guard)(course, view, duties is not None)
     course = replace(course, nose=off_for_slip(course.nose, course.slide, view, SECONDS))
-    launches = (plan.intent.launch > 0) & (view.lock.progress >= 1)
+    launches = launch & (view.lock.progress >= 1)
     orders = {
         "helm": helm_for(course, view, tracking, SECONDS),
-        "gun": Trigger(pressed((plan.intent.fire > 0) & has_a_shot(plan.aim, view))),
+        "gun": Trigger(pressed(((plan.intent.fire > 0) | (view.run.engaged > 0)) & has_a_shot(plan.aim, view))),
         "missile": Launch(pressed(launches)),
         "torpedo": Launch(pressed(launches & (view.missile.left == 0))),
         "flare": FlareButton(pressed(plan.intent.flare > 0)),
         "power": shift_toward(plan.pips, view.power),
     }
     since_launch = jnp.where(launches, 0.0, mind.since_launch) + SECONDS
-    mind = replace(mind, pending=decisions[:-1], since_launch=since_launch, duties=duties)
+    mind = replace(mind, pending=decisions[:-1], since_launch=since_launch, duties=duties, run=run)
     return jnp.stack(seat.action.write(orders | calls)), mind
 
 

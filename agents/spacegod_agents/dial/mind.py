@@ -8,6 +8,7 @@ from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.roles import LONG_AGO, Seat
 from spacegod_env.dogfight.doctrine.arms import ATTACKING, CHASING, EVEN, MENDING, RUNNING
 from spacegod_env.dogfight.doctrine.routines import Routine, unread
+from spacegod_env.dogfight.doctrine.runs import Run, first_run
 from spacegod_env.dogfight.wings import AT_WILL
 
 NOSES = LEAD, LOCK, WIDE, ACROSS, AWAY, HOME = range(6)
@@ -54,10 +55,12 @@ class Mind:
     since_decoy: Array  # s since the target's flare was last seen burning
     pending: Array  # (SLOWEST_REACTION, intents) its last decisions, newest first
     duties: Duties | None  # None where it has no wing
+    run: Run | None = None  # None where there are no capitals
 
 
 def fresh_mind(seat: Seat) -> Mind:
     zero, never = jnp.float32(0), jnp.float32(LONG_AGO)
     pending = jnp.zeros((SLOWEST_REACTION, len(INTENTS)), jnp.float32)
     duties = Duties(zero + AT_WILL, zero, zero) if "wing" in dict(seat.action.systems) else None
-    return Mind(zero + UNDRAWN, unread(), jnp.zeros(2, jnp.float32), never, never, pending, duties)
+    run = first_run() if "weak_point" in dict(seat.action.systems) else None
+    return Mind(zero + UNDRAWN, unread(), jnp.zeros(2, jnp.float32), never, never, pending, duties, run)

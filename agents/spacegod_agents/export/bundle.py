@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
+from spacegod_agents.captain.captain import DialCaptain
 from spacegod_agents.dial.mind import fresh_mind
 from spacegod_agents.dial.pilot import NOISE, DialPilot
 from spacegod_agents.pilot import LearnedPilot
@@ -50,6 +51,8 @@ class Flattened:
 
 
 def flattened(controller: object) -> Flattened:
+    if isinstance(controller, DialCaptain):
+        raise SpaceGodError("the learned captain cannot be exported; a captain trained with no [dial] can")
     if not isinstance(controller, LearnedPilot | DialPilot):
         raise SpaceGodError("only a trained pilot can be exported: learned:S, a pilot file, a run folder or an SB3 zip")
     blank = {"observation": np.zeros(len(controller.seat.observation), np.float32)}

@@ -40,7 +40,7 @@ def observe(battle: Battle, air: Air, groups: AirGroups, params: Params) -> dict
     engaged, (position, velocity) = on_a_run(air, hull, groups), fenced(aim_point)(battle, air, hull)
     fields = shields.shares(battle.fields, figures(Emitters, params))
     patch = shields.patch_at(weak_points.figure(air.weak_point, "place"))
-    field = from_slot(fields.reshape(-1, fields.shape[-1]), patch * fields.shape[1] + jnp.maximum(air.quarry, 0))
+    field = shields.of_patch(fields, patch, air.quarry)
     still, mouth = Vec3.full(field.shape), jnp.maximum(weak_points.MOUTH * hull.half_beam, weak_points.LEAST_MOUTH)
     trace = Trace(position, velocity, still, still, mouth, from_slot(hull_share(battle, params), air.quarry), field)
     target = contact(seen_from(body, axes, trace), own["round_speed"])

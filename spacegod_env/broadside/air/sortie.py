@@ -53,6 +53,7 @@ def begin(battle: Battle, groups: AirGroups, logged: bool, params: Params, dice:
         dice=fenced(Dice.deal)(dice, "craft", len(home)),
         behind=ships[0],
         track=battle.body.velocity,
+        swing=battle.body.spin,
         screens=Screen(ships, ships),
         painted=ships > 0,
         jammed=ships > 0,
@@ -61,13 +62,15 @@ def begin(battle: Battle, groups: AirGroups, logged: bool, params: Params, dice:
     )
 
 
+def poses_now(battle: Battle, air: Air) -> tuple[Vec3, Quat]:
+    """Where the hulls are at the craft's own moment."""
+    return battle.body.position - air.track * air.behind, battle.body.attitude @ Quat.turning(air.swing * -air.behind)
+
+
 @fenced
 def hulls_now(battle: Battle, air: Air, params: Params) -> Hulls:
-    """Where they are at the craft's own moment."""
-    body = battle.body
-    axes = (body.attitude @ Quat.turning(body.spin * -air.behind)).axes()
-    position = body.position - air.track * air.behind
-    return Hulls(position, air.track, axes, params["length"] / 2, params["beam"] / 2, battle.in_action)
+    position, attitude = poses_now(battle, air)
+    return Hulls(position, air.track, attitude.axes(), params["length"] / 2, params["beam"] / 2, battle.in_action)
 
 
 def muster(battle: Battle, air: Air, recalled: Array, fleets: Fleets, groups: AirGroups, params: Params) -> Air:
@@ -157,18 +160,16 @@ def draw_off(air: Air, launched: Array, painted: Array, hulls: Hulls) -> Air:
 
 def strike(battle: Battle, air: Air, hulls: Hulls, engaged: Array, own: Params, params: Params) -> Air:
     """The rounds and the ordnance that went into each craft's capital in this decision."""
-    fight, ship, ships = air.fight, air.quarry, len(hulls.in_action)
+    fight, ship = air.fight, air.quarry
     hull, armour, vitals, whole = fenced(from_slot)(
         (hulls, params["armour"], figures(Vitals, params), params["hull"]), ship
     )
-    left = ((battle.fields.charge - air.raid.pounding.struck) * (shields.PATCHES / (params["shield"] + 1e-6))).reshape(
-        -1, ship.shape[-1]
-    )
+    left = (battle.fields.charge - air.raid.pounding.struck) * (shields.PATCHES / (params["shield"] + 1e-6))
     weapons = {"gun": (fight.rounds, fight.rounds.life > 0)}
     weapons |= {kind: (rack.missiles, rack.missiles.mark == ON_THE_QUARRY) for kind, rack in fight.racks.items()}  # type: ignore[misc]
     for kind, (shots, live) in weapons.items():
         crossed, point, line = weak_points.crossing(shots.position, shots.velocity, DECISION, hull)
-        hit, field = crossed & live & engaged, from_slot(left, shields.patch_at(point) * ships + jnp.maximum(ship, 0))
+        hit, field = crossed & live & engaged, shields.of_patch(left, shields.patch_at(point), ship)
         bare = jnp.where((field <= weak_points.DOWN) & (kind == "torpedo"), vitals.bare_hull, 1.0)
         damage = fenced(jnp.where)(hit, own[f"{kind}_damage"] * bare, 0.0)
         raid, piercing = weak_points.land(air.raid, ship, damage, point, line, hull, armour, vitals)
@@ -185,8 +186,16 @@ def strike(battle: Battle, air: Air, hulls: Hulls, engaged: Array, own: Params, 
     return replace(air, fight=fight)
 
 
-def set_out(air: Air, track: Vec3, screens: Screen) -> Air:
+def set_out(air: Air, track: Vec3, before: Quat, after: Quat, screens: Screen) -> Air:
     """The hulls have moved on a second, and taken what the craft did in the last."""
+    turn = Quat(before.w, -before.x, -before.y, -before.z) @ after
+    half = Vec3(turn.x, turn.y, turn.z)  # the sine of half the angle, along the axis
+    swing = half * ((2 + half.dot(half) / 3) / SECONDS)
     return replace(
-        air, behind=0 * air.behind + SECONDS, track=track, screens=screens, raid=weak_points.unhurt(track.x.shape)
+        air,
+        behind=0 * air.behind + SECONDS,
+        track=track,
+        swing=swing,
+        screens=screens,
+        raid=weak_points.unhurt(track.x.shape),
     )

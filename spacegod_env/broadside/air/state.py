@@ -54,6 +54,7 @@ class Air:
     dice: Dice
     behind: Array  # (envs,) s by which the craft trail the hulls, which move a whole second at a time
     track: Vec3  # (ships, envs) m/s, each hull's mean velocity over that second
+    swing: Vec3  # (ships, envs) rad/s, its mean spin likewise
     screens: Screen  # (ships, envs)
     painted: Array  # (ships, envs)
     jammed: Array  # (ships, envs)

@@ -11,7 +11,7 @@ from spacegod_env.broadside.armour import Pounding, squareness, through_the_plat
 from spacegod_env.broadside.designs import POLES, Direction
 from spacegod_env.broadside.fleets import Fleets
 from spacegod_env.broadside.hardpoints import on_row, standing
-from spacegod_env.broadside.shields import PATCHES, patch_at
+from spacegod_env.broadside.shields import PATCHES, onto_patches, patch_at
 from spacegod_env.core.params import tunable
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.sides import to_slot
@@ -92,8 +92,7 @@ def land(
         inside = through_the_plate(damage, armour, jnp.ones_like(square)) * (1 + (each.damage - 1) * vitals.weak_points)
         weak.append(to_slot(jnp.where(within, inside, 0.0), jnp.broadcast_to(ship, damage.shape), ships))
         piercing = jnp.where(within, inside, piercing)
-    place = patch_at(point) * ships + jnp.maximum(ship, 0)
-    sums = (to_slot(each, place, PATCHES * ships).reshape(PATCHES, ships, -1) for each in (damage, piercing))
+    sums = (onto_patches(each, patch_at(point), ship, ships) for each in (damage, piercing))
     return Raid(raid.pounding + Pounding(*sums), raid.weak + jnp.stack(weak)), piercing
 
 

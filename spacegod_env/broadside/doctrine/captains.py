@@ -1,7 +1,7 @@
 """The scripted captain, as a controller."""
 
 from dataclasses import field, replace
-from typing import Self
+from typing import Any, Self
 
 import jax.numpy as jnp
 import numpy as np
@@ -35,6 +35,14 @@ SWEEP_AT = 2  # rounds closing; one will do with no hull in the lance's reach
 class Memory:
     aptitudes: Array  # (habits,)
     wary: Array  # it has seen its mark brace
+
+
+def commissioned(key: Array) -> Memory:
+    return Memory(aptitudes(Dice.from_key(key)), jnp.bool_(False))
+
+
+def notice(memory: Memory, view: View) -> Memory:
+    return replace(memory, wary=memory.wary | (view.quarry.braced > 0))
 
 
 def work_the_guns(view: View, habits: Habits, wary: Array) -> Battery:
@@ -79,7 +87,7 @@ def signal(view: View, habits: Habits) -> Signal:
     return Signal(*(pressed(order == each) for each in range(len(formations.FORMATIONS))))
 
 
-def standing_orders(view: View, habits: Habits, leaving: Array) -> dict[str, object]:
+def standing_orders(view: View, habits: Habits, leaving: Array) -> dict[str, Any]:
     """All but those to the helm and the guns."""
     assigned = habits.marks | (view.fleet.ordered > 0)
     hot = leaving & (view.ship.heat > heat.THROTTLING)
@@ -108,12 +116,12 @@ class ScriptedCaptain:
         return replace(self, allowed=allowed(look_up("style", name, STYLES)))
 
     def start(self, key: Array) -> Memory:
-        return Memory(aptitudes(Dice.from_key(key)), jnp.bool_(False))
+        return commissioned(key)
 
     def act(self, memory: Memory, observation: Array, mask: Array) -> tuple[Array, Memory]:
         view = view_from(self.seat, observation)
         habits = habits_at(jnp.asarray(self.skill), memory.aptitudes, self.allowed)
-        memory = replace(memory, wary=memory.wary | (view.quarry.braced > 0))
+        memory = notice(memory, view)
         course = fenced(choose_course)(view, habits)
         orders = {"helm": conn(course, view), "guns": work_the_guns(view, habits, memory.wary)}
         return jnp.stack(self.seat.action.write(orders | standing_orders(view, habits, course.leaving))), memory

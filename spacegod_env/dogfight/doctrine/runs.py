@@ -38,12 +38,16 @@ def first_run() -> Run:
     return Run(jnp.float32(APPROACH), jnp.float32(1), jnp.float32(0))
 
 
+def impatient(run: Run, habits: Habits) -> Array:
+    return run.waited >= lerp(*PATIENCE, habits.composure)
+
+
 def next_phase(run: Run, view: View, habits: Habits) -> Array:
-    status, impatient = view.run, run.waited >= lerp(*PATIENCE, habits.composure)
+    status, hasty = view.run, impatient(run, habits)
     in_sight = status.open > 0  # or the hull itself is in the way
-    dives = (status.gap > ROOM_TO_DIVE) & ((status.open > LINED_UP) | (impatient & in_sight))
+    dives = (status.gap > ROOM_TO_DIVE) & ((status.open > LINED_UP) | (hasty & in_sight))
     spent = (view.torpedo.reloading > 0) & (view.torpedo.reach > 0) & (status.gap < ENTRY / 2)
-    ends = spent | ((status.open < SHUT) & ~impatient) | ~in_sight
+    ends = spent | ((status.open < SHUT) & ~hasty) | ~in_sight
     going_on = [
         jnp.where(dives, DIVE, APPROACH),
         jnp.where(ends, BREAK, DIVE),
