@@ -199,8 +199,8 @@ def keep_watch(battle: Battle, fleets: Fleets, params: Params) -> Battle:
     if battle.decks is not None:
         appeals *= jnp.where(parties.intruders(battle) > 0, marks.BOARDED, 1.0)
     lookout = Lookout(
-        foes=marks.nearest(sides.foes, position, in_action),
-        friends=marks.nearest(sides.friends, position, in_action),
+        foes=jnp.stack(sides.foes.closest(position, in_action, marks.WATCHED)),
+        friends=jnp.stack(sides.friends.closest(position, in_action, marks.WATCHED)),
         assigned=marks.assign(battle.mark, shared, battle.directive.division, position, appeals, fleets),
     )
     under_way = battle.conned(fleets) & (battle.withdrawing < fates.BREAKING_OFF)

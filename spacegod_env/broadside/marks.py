@@ -8,7 +8,7 @@ from spacegod_env.broadside.designs import DIVISIONS, Design
 from spacegod_env.broadside.fleets import Fleets
 from spacegod_env.core.fields import button, strongest
 from spacegod_env.core.pytrees import pytree
-from spacegod_env.core.sides import NOBODY, Others, from_slot
+from spacegod_env.core.sides import NOBODY, from_slot
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Vec3
 
@@ -34,15 +34,6 @@ class Lookout:
     foes: Array  # (WATCHED, slots, envs) int32 slots, nearest first, or NOBODY
     friends: Array
     assigned: Array  # (slots, envs)
-
-
-def nearest(others: Others, position: Vec3, in_action: Array) -> Array:
-    def how_far(other: tuple[Vec3, Array]) -> Array:
-        offset = other[0] - position
-        return offset.dot(offset) + other[1]
-
-    ruled_out = jnp.where(in_action, 0.0, jnp.inf)
-    return jnp.stack(fenced(others.nearest)(how_far, (position, ruled_out), WATCHED))
 
 
 def appeal(hull: Array, lance: Array | bool, hot: Array | bool, in_action: Array, fleets: Fleets) -> Array:

@@ -4,7 +4,7 @@ Nothing here builds a (slots, slots) array: a search takes one row of other ship
 grows with the ships and not with the pairs.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ from jax.typing import ArrayLike
 
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.params import SIDES
+from spacegod_env.core.stages import fenced
+from spacegod_env.core.vectors import Vec3
 
 T = TypeVar("T")
 C = TypeVar("C")
@@ -141,6 +143,18 @@ class Others:
         keys = self._fold(rank, [jnp.int32(NEVER)] * count, tree)
         return [_slot_in(key, self.sides) for key in keys]
 
+    def closest(self, position: Vec3, present: Array, count: int) -> list[Array]:
+        """The nearest ships that are `present`."""
+
+        def how_far(other: tuple[Vec3, Array]) -> Array:
+            offset = other[0] - position
+            return jnp.where(other[1], offset.dot(offset), jnp.inf)
+
+        return fenced(self.nearest)(how_far, (position, present), count)
+
+    def only(self, slots: Sequence[Array]) -> "Shortlist":
+        return Shortlist(self.sides, self.of_blue, self.of_red, slots)
+
     def total(self, amount: Callable[[T], Array], tree: T, join: Callable[[Array, Array], Array] = jnp.add) -> Array:
         def add(so_far: Array, slot: Array, real: Array, other: T) -> Array:
             return join(so_far, jnp.where(real, amount(other), 0.0))
@@ -171,6 +185,18 @@ class Others:
 
         values: T = jax.tree.map(of, tree)
         return values
+
+
+@dataclass(frozen=True)
+class Shortlist(Others):
+    """A few of the others for each ship, to search in the place of them all."""
+
+    slots: Sequence[Array]  # (slots, envs) each; NOBODY leaves a place empty
+
+    def _fold(self, step: Callable[[C, Array, Array, T], C], start: C, tree: T) -> C:
+        for slot in self.slots:
+            start = step(start, slot, slot != NOBODY, fenced(from_slot)(tree, slot))
+        return start
 
 
 def nearest_across(measure: Callable[[C, T], Array], own: C, ours: Sides, others: T, theirs: Sides) -> Array:

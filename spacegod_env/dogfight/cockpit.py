@@ -10,9 +10,9 @@ from spacegod_env.core.fields import Layout, reading
 from spacegod_env.core.params import Params, figures
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.roles import Seat
-from spacegod_env.core.sides import NOBODY, Others, Sides
+from spacegod_env.core.sides import NOBODY, Sides
 from spacegod_env.core.stages import fenced
-from spacegod_env.core.vectors import Axes, Quat, Vec3
+from spacegod_env.core.vectors import Quat
 from spacegod_env.dogfight.arena import Arena, Bounds, bounds
 from spacegod_env.dogfight.contacts import Blip, Contact, Odds, Trace, blip, contact, only_where, seen_from
 from spacegod_env.dogfight.damage import Armour, Condition, condition
@@ -105,7 +105,9 @@ def observe(fight: Fight, lineup: Lineup, contacts: int, params: Params) -> dict
         systems["sights"] = Sights(fight.held)
         systems["odds"] = _odds(alive, fight.target, fight.fielded, sides)
         for side, others in ("foe", sides.foes), ("friend", sides.friends):
-            systems |= {f"{side}_{n}": each for n, each in enumerate(_blips(traces, axes, others, contacts), 1)}
+            near = others.closest(body.position, alive, contacts) if fight.near is None else fight.near[side]
+            for number, slot in enumerate(near, 1):
+                systems[f"{side}_{number}"] = blip(traces, axes, others.pick(traces, slot), slot != NOBODY)
     return systems
 
 
@@ -123,12 +125,3 @@ def _odds(alive: Array, target: Array, fielded: Array, sides: Sides) -> Odds:
     hunters = fenced(sides.foes.total)(lambda foe: foe == sides.own, hunted)
     sharing = (sides.foes.pick(hunters, target) - alive) * (target != NOBODY)
     return Odds(ours / fielded, ours / jnp.maximum(ours + theirs, 1.0), sharing, hunters)
-
-
-def _blips(traces: Trace, axes: Axes, others: Others, count: int) -> list[Blip]:
-    def how_far(other: tuple[Vec3, Array]) -> Array:
-        offset = other[0] - traces.position
-        return jnp.where(other[1] > 0, offset.dot(offset), jnp.inf)
-
-    slots = fenced(others.nearest)(how_far, (traces.position, traces.hull), count)
-    return [blip(traces, axes, others.pick(traces, slot), slot != NOBODY) for slot in slots]

@@ -72,6 +72,7 @@ class Fight:
     held: Array | None = None  # (slots, envs) s since the target changed
     fielded: Array | None = None  # (slots, envs) ships that this one's side began with
     scored: Array | None = None  # (slots, envs) hulls that its own hits have destroyed, in shares of one
+    near: dict[str, list[Array]] | None = None  # (slots, envs) each ship's neighbours: "foe" and "friend"
     log: Logbook | None = None
 
 
@@ -99,6 +100,7 @@ def begin(lineup: Lineup, present: Array | None, params: Params, dice: Dice) -> 
         held, (fielded, _) = zero + LONG_AGO, lineup.sides.sums(zero + health.alive)
         target = retarget(nobody, held, absent(Selector, zero), body, health.alive, command, lineup)
         fight = replace(fight, command=command, target=target, held=held, fielded=fielded, scored=zero)
+    fight = look_about(fight, lineup)
     return replace(fight, log=logbook.blank(zero)) if lineup.logged else fight
 
 
@@ -114,7 +116,7 @@ def exchange(
     fight, landed = fly_the_shots(fight, paths, lineup, params, quarry)
     fight, shot = take_the_hits(fight, landed, rammed, lineup, params)
     fight = write_the_log(follow_orders(fight, controls, lineup, quarry), controls.helm, lineup, params)
-    return lay_the_sights(fight, lineup, params, quarry), shot
+    return lay_the_sights(look_about(fight, lineup), lineup, params, quarry), shot
 
 
 def open_fire(fight: F, controls: Controls, lineup: Lineup, params: Params, quarry: Quarry | None) -> F:
@@ -151,18 +153,22 @@ def manoeuvre(fight: F, helm: Helm, lineup: Lineup, params: Params) -> tuple[F, 
     wrecks_coast = replace(helm, drift=jnp.where(alive, helm.drift, 1.0))
     after = fly(before, wrecks_coast, lineup.formation, params, PILOT.ticks)
     paths = Path(before.position, (after.position - before.position) * (1 / SECONDS), params["radius"], alive)
-    body, rammed, touched = ram(before, after, paths, lineup.sides.everyone, params, SECONDS)
+    others = lineup.sides.everyone
+    others = others if fight.near is None else others.only([*fight.near["foe"], *fight.near["friend"]])
+    body, rammed, touched = ram(before, after, paths, others, params, SECONDS)
     return replace(fight, body=body, touches=fight.touches + touched), paths, rammed
 
 
 def fly_the_shots(fight: F, paths: Path, lineup: Lineup, params: Params, quarry: Quarry | None) -> tuple[F, list[Hits]]:
-    foes = lineup.sides.foes
-    rounds, victim = guns.strike(fight.rounds, paths, foes, SECONDS)
+    foes = exposed = lineup.sides.foes
+    if fight.near is not None and fight.target is not None:
+        exposed = foes.only([fight.target, *fight.near["foe"]])
+    rounds, victim = guns.strike(fight.rounds, paths, exposed, SECONDS)
     fight, landed = replace(fight, rounds=rounds), [Hits(victim, params["gun_damage"])]
     if fight.log is not None:
         fight = replace(fight, log=replace(fight.log, hits=fight.log.hits + (victim != NOBODY).sum(axis=0)))
     if fight.turrets is not None:
-        rounds, victim = guns.strike(fight.turrets.rounds, paths, foes, SECONDS)
+        rounds, victim = guns.strike(fight.turrets.rounds, paths, exposed, SECONDS)
         fight = replace(fight, turrets=replace(fight.turrets, rounds=rounds))
         landed.append(Hits(jnp.concatenate(list(victim)), params["turret_gun_damage"]))
     if fight.flares is None:
@@ -177,7 +183,8 @@ def fly_the_shots(fight: F, paths: Path, lineup: Lineup, params: Params, quarry:
 
 def take_the_hits(fight: F, landed: list[Hits], rammed: Array, lineup: Lineup, params: Params) -> tuple[F, Array]:
     armour, foes = figures(Armour, params), lineup.sides.foes
-    shot, burnt = hits.taken(landed, foes), burn(fight.body.position, figures(Arena, params), armour, SECONDS)
+    shot = hits.taken(landed, foes) if fight.near is None else hits.scattered(landed)
+    burnt = burn(fight.body.position, figures(Arena, params), armour, SECONDS)
     health = suffer(fight.health, armour, shot + rammed, burnt, SECONDS)
     if fight.scored is None:
         return replace(fight, health=health), shot
@@ -197,6 +204,16 @@ def follow_orders(fight: F, controls: Controls, lineup: Lineup, quarry: Quarry |
     kept = kept if quarry is None else kept | quarry.engaged
     lock = None if fight.lock is None else jnp.where(kept, fight.lock, 0.0)
     return replace(fight, command=command, target=target, held=jnp.where(kept, fight.held + SECONDS, 0.0), lock=lock)
+
+
+def look_about(fight: F, lineup: Lineup) -> F:
+    if not lineup.neighbours:
+        return fight
+    sides = {"foe": lineup.sides.foes, "friend": lineup.sides.friends}
+    position, alive = fight.body.position, fight.health.alive
+    return replace(
+        fight, near={name: others.closest(position, alive, lineup.neighbours) for name, others in sides.items()}
+    )
 
 
 def write_the_log(fight: F, helm: Helm, lineup: Lineup, params: Params) -> F:

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from spacegod_env.core.pytrees import pytree
-from spacegod_env.core.sides import Others
+from spacegod_env.core.sides import Others, to_slot
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import Scalar, Vec3, closest_approach
 
@@ -56,6 +56,12 @@ def taken(hits: Sequence[Hits], foes: Others) -> Array:
         return jnp.asarray(sum(jnp.where(victim == own, each.damage, 0.0) for each in foe for victim in each.victim))
 
     return foes.total(from_one, hits)
+
+
+def scattered(hits: Sequence[Hits]) -> Array:
+    """`taken`, for a crowd: its time grows with the shots and not with the pairs, but it cannot join a small kernel."""
+    sums = (to_slot(jnp.where(each.victim < 0, 0.0, each.damage), each.victim, len(each.damage)) for each in hits)
+    return jnp.asarray(sum(sums))
 
 
 def credit(hits: Sequence[Hits], worth: Array, foes: Others) -> Array:

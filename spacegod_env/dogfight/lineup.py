@@ -34,6 +34,8 @@ class Lineup:
     all_systems: bool  # pips, locks, missiles, torpedoes and flares, besides guns
     wing_size: int | tuple[int, ...] | None  # None in a duel, which has no wings and no choice of target
     room: tuple[tuple[str, int], ...]  # sizes that the scenario's options set; others fit the craft's own figures
+    # In a crowd, a craft's shots and its hull can meet only its target and so many of its nearest; 0 for any ship.
+    neighbours: int = 0
     logged: bool = False  # each pilot keeps a logbook
 
     @cached_property

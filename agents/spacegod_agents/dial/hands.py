@@ -31,7 +31,6 @@ from spacegod_env.dogfight.flares import FlareButton
 from spacegod_env.dogfight.guns import Trigger
 from spacegod_env.dogfight.missiles import Launch
 from spacegod_env.dogfight.power import output
-from spacegod_env.dogfight.runs import WeakPointButton
 from spacegod_env.dogfight.targets import Selector
 from spacegod_env.flight.instruments import PILOT
 
@@ -72,9 +71,9 @@ def carry_out(
         course, tracking, launch = select(view.run.engaged > 0, running, (course, tracking, launch))
     if duties is not None:
         duties, (in_formation, station), calls = serve_the_wing(duties, view, habits, plan.intent.switch, skill)
-        if run is not None:
+        if run is not None and on_a_run is not None:
             in_formation, station = runs.on_the_run(in_formation, station, working_round, way_round, view)
-            calls["weak_point"] = WeakPointButton(jnp.float32(-1))
+            calls["weak_point"] = runs.pick_a_weak_point(view, on_a_run.settle > 0)
         course, tracking = select(in_formation, station, course), tracking & ~in_formation
     course = fenced(guard)(course, view, duties is not None)
     course = replace(course, nose=off_for_slip(course.nose, course.slide, view, SECONDS))

@@ -1,13 +1,12 @@
 """The learned pilot's runs on capitals. A second network decides them, so they take nothing from its dogfighting."""
 
-from dataclasses import replace
-
 import jax.numpy as jnp
 from jax import Array
 
 from spacegod_env.core.fields import Layout, button, lever, reading
-from spacegod_env.core.pytrees import pytree
+from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.roles import Seat
+from spacegod_env.dogfight.doctrine.arms import pressed
 from spacegod_env.dogfight.doctrine.habits import Habits
 from spacegod_env.dogfight.doctrine.runs import BREAK, DIVE, ENTRY, PHASES, Run, impatient, next_phase
 from spacegod_env.dogfight.doctrine.view import View
@@ -20,12 +19,14 @@ class RunIntent:
     throttle: Array = lever("speed in a dive", (0.35, 0.7, 1.0))
     boost: Array = button("light the afterburner")
     launch: Array = button("launch, with a lock")
+    settle: Array = button("take any weak point that is in sight, and not wait for the vent")
 
 
 @pytree
 class RunCues:
     open: Array = reading("cosine of the angle between the opening and its line to us")
     opening: Array = reading("rate at which that grows", "1/s", scale=0.1, low=-3, high=3)
+    reactor: Array = reading("1 if the weak point is the vent", low=0)
     gap: Array = reading("distance to the plating", "m", scale=3000, low=0, high=4)
     distance: Array = reading("to the weak point", "m", scale=3000, low=0, high=4)
     closing: Array = reading("speed at which that shrinks", "m/s", scale=300, low=-3, high=3)
@@ -56,6 +57,7 @@ def sense_the_run(run: Run, view: View) -> Array:
     cues = RunCues(
         open=status.open,
         opening=-target.velocity.across(target.direction).dot(status.opening) / (target.distance + 1.0),
+        reactor=status.reactor,
         gap=status.gap,
         distance=target.distance,
         closing=view.closing,
@@ -82,12 +84,15 @@ def sense_the_run(run: Run, view: View) -> Array:
 def by_the_book(run: Run, view: View, habits: Habits) -> RunIntent:
     """The scripted pilot's run, which a dial flies until it has learned its own."""
     one = jnp.ones_like(run.phase)
-    return RunIntent(next_phase(run, view, habits), one, one, jnp.where(view.target.distance < ENTRY, one, -one))
+    return RunIntent(
+        next_phase(run, view, habits),
+        one,
+        one,
+        jnp.where(view.target.distance < ENTRY, one, -one),
+        pressed(impatient(run, habits)),
+    )
 
 
 def held_to_its_skill(intent: RunIntent, run: Run, view: View, habits: Habits) -> RunIntent:
     """Short of an ace, a pilot whose patience has run out goes by the book."""
-    book, hasty = by_the_book(run, view, habits), impatient(run, habits) & jnp.less(habits.composure, 1)
-    return replace(
-        intent, phase=jnp.where(hasty, book.phase, intent.phase), launch=jnp.where(hasty, book.launch, intent.launch)
-    )
+    return select(impatient(run, habits) & jnp.less(habits.composure, 1), by_the_book(run, view, habits), intent)

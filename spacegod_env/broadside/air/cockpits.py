@@ -7,7 +7,7 @@ import jax.numpy as jnp
 
 from spacegod_env.broadside import shields
 from spacegod_env.broadside.air import hangars, recon, weak_points
-from spacegod_env.broadside.air.groups import AirGroups
+from spacegod_env.broadside.air.groups import CONTACTS, AirGroups
 from spacegod_env.broadside.air.sortie import aim_point, gap_to, hulls_now, on_a_run
 from spacegod_env.broadside.air.state import ABOARD, FLYING, Air, AirStatus, craft_params
 from spacegod_env.broadside.shields import Emitters
@@ -23,7 +23,6 @@ from spacegod_env.dogfight import cockpit
 from spacegod_env.dogfight.contacts import Trace, contact, only_where, seen_from
 from spacegod_env.dogfight.runs import RunStatus, WeakPointButton
 
-CONTACTS = 2
 FURTHEST_STATION = 9000.0  # m; the reading is bounded, and its direction must survive that
 RAID = 6000.0  # m
 

@@ -13,6 +13,7 @@ from spacegod_env.broadside.shields import patch_at
 from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.sides import NOBODY, Sides, from_slot, nearest_across
 from spacegod_env.core.vectors import Vec3
+from spacegod_env.dogfight.runs import ON_THE_QUARRY
 
 HUNTS = {"interceptor": 25_000.0, "fighter": 8000.0, "heavy_fighter": 8000.0}  # m within which craft come first
 # A capital counts as so many times nearer than it is.
@@ -47,9 +48,9 @@ def brief(air: Air, hulls: Hulls, fields: Array, ships: Sides, groups: AirGroups
     chosen = nearest_across(
         seeming, (fight.body.position, air.quarry, jnp.asarray(bombers)), groups.sides, capitals, ships
     )
-    running = jnp.asarray(sum((rack.missiles.life > 0).any(axis=0) for rack in fight.racks.values())) > 0
-    quarry = jnp.where(running & (air.quarry != NOBODY) & from_slot(hulls.in_action, air.quarry), air.quarry, chosen)
-    quarry = jnp.where(fight.health.alive & ~air.returning & ~_dogfighting(air, groups), quarry, NOBODY)
+    running = jnp.asarray(sum((rack.missiles.mark == ON_THE_QUARRY).any(axis=0) for rack in fight.racks.values())) > 0
+    quarry = jnp.where(fight.health.alive & ~air.returning & ~_dogfighting(air, groups), chosen, NOBODY)
+    quarry = jnp.where(running & (air.quarry != NOBODY) & from_slot(hulls.in_action, air.quarry), air.quarry, quarry)
     telling = np.where(bombers, REACTOR, EMITTER).astype(np.int32)
     return replace(
         air,

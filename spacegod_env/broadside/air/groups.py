@@ -14,6 +14,7 @@ from spacegod_env.dogfight.lineup import Lineup
 
 MIX = ("interceptor", "fighter", "bomber", "heavy_fighter")  # a carrier's squadrons, in the order that it has them
 SQUADRON, RECON_PAIR = 6, 2
+CONTACTS = 2  # of its nearest foes, and of its nearest friends, that a pilot sees
 MOST_CRAFT = 512  # a side
 
 
@@ -37,7 +38,7 @@ class AirGroups:
     def lineup(self) -> Lineup:
         blue, red = (tuple(each.craft for each in side for _ in range(each.size)) for side in (self.blue, self.red))
         sizes = tuple(each.size for each in self.blue + self.red)
-        return Lineup(blue, red, gimballed=False, all_systems=True, wing_size=sizes, room=())
+        return Lineup(blue, red, gimballed=False, all_systems=True, wing_size=sizes, room=(), neighbours=CONTACTS)
 
     @property
     def sides(self) -> Sides:

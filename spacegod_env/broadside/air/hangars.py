@@ -9,7 +9,9 @@ from jax import Array
 
 from spacegod_env.broadside.air.groups import PLACEHOLDER, RECON_PAIR, SQUADRON, AirGroups
 from spacegod_env.broadside.air.state import ABOARD, ABSENT, FLYING, LOST, Air, Hulls
+from spacegod_env.broadside.fates import ESCAPED
 from spacegod_env.broadside.fleets import SECONDS, Fleets
+from spacegod_env.broadside.state import Battle
 from spacegod_env.core.params import Params, figures
 from spacegod_env.core.pytrees import select
 from spacegod_env.core.sides import NOBODY, column, from_slot, to_slot
@@ -41,25 +43,28 @@ def deck(home: Hulls) -> Vec3:
     return home.position - home.axes.down * (home.half_beam + OVER_THE_DECK)
 
 
-def tend(air: Air, hulls: Hulls, body: Body, recalled: Array, fleets: Fleets, groups: AirGroups, params: Params) -> Air:
-    """One second in the hangars. `body` and `recalled` are the ships', and `params` the craft's."""
+def tend(
+    air: Air, hulls: Hulls, battle: Battle, recalled: Array, fleets: Fleets, groups: AirGroups, params: Params
+) -> Air:
+    """One second in the hangars. `recalled` is the ships', and `params` are the craft's."""
     fight, home = air.fight, from_slot(hulls, air.home)
     housed = (air.home != NOBODY) & home.in_action
-    gone = jnp.where(air.berth == FLYING, ~fight.health.alive, (air.berth == ABOARD) & ~housed)
+    carried_off = (air.berth == ABOARD) & from_slot(battle.fate == ESCAPED, air.home)
+    gone = jnp.where(air.berth == FLYING, ~fight.health.alive, (air.berth == ABOARD) & ~housed & ~carried_off)
     berth, called = jnp.where(gone, LOST, air.berth), housed & from_slot(recalled, air.home)
     returning = (berth == FLYING) & housed & (called | _spent(fight, groups))
     lands = returning & ((deck(home) - fight.body.position).length() < TRAPPED)
-    launches = (berth == ABOARD) & (air.wait <= 0) & ~called
+    launches = (berth == ABOARD) & (air.wait <= 0) & housed & ~called
 
     def launch(fight: Fight) -> Fight:
-        return select(launches, _on_the_catapult(fight, home, from_slot(body, air.home), groups, params), fight)
+        return select(launches, _on_the_catapult(fight, home, from_slot(battle.body, air.home), groups, params), fight)
 
     fight = only_if(launches.any(), launch, fight)
     air = replace(
         air,
         fight=replace(fight, health=replace(fight.health, hull=jnp.where(lands, 0.0, fight.health.hull))),
         berth=jnp.where(lands, ABOARD, jnp.where(launches, FLYING, berth)),
-        home=jnp.where(housed, air.home, NOBODY),
+        home=jnp.where(housed | carried_off, air.home, NOBODY),
         wait=jnp.where(lands, TURNAROUND, jnp.maximum(air.wait - SECONDS, 0.0)),
         returning=returning & ~lands,
     )
@@ -103,7 +108,8 @@ def rehome(home: Array, berth: Array, in_action: Array, fleets: Fleets, groups: 
     """Stranded craft take the room that other carriers have, and the rest a fort, if their side holds one."""
     ships, living = fleets.sides, (berth == ABOARD) | (berth == FLYING)
     hangars = fleets.each(lambda design: design.squadrons * SQUADRON + RECON_PAIR * bool(design.squadrons))
-    room = (hangars - to_slot((living & (home != NOBODY)).astype(jnp.float32), home, ships.slots)) * in_action
+    berthed = to_slot((living & (home != NOBODY)).astype(jnp.float32), home, ships.slots)
+    room = jnp.maximum(hangars - berthed, 0.0) * in_action  # a fort shelters craft, and has no hangars
     stranded, forts, found = living & (home == NOBODY), in_action & fleets.each(lambda design: design.fort), []
     for craft, hulls in zip(groups.sides.rows, ships.rows, strict=True):
         queue, berths = jnp.cumsum(stranded[craft], axis=0), jnp.cumsum(room[hulls], axis=0)

@@ -27,8 +27,9 @@ from spacegod_env.dogfight.runs import ON_THE_QUARRY, Quarry
 
 DECISION = dogfight.SECONDS
 BURST = 10.0  # points of point defence that land on a craft at once
+SMALL = 0.3  # share of the fire that would hit a missile which hits a craft, since that does not fly straight
 WEAVING = 300.0  # m/s across the line of fire at which a craft is missed half the time
-TORPEDO_TOUGHNESS = 250.0  # points of point defence that bring one down, on average
+TORPEDO_TOUGHNESS = 600.0  # points of point defence that bring one down, on average
 APPROACH = {"start_scatter": 0.0, "start_slow": 0.6, "start_fast": 0.6}
 
 
@@ -76,7 +77,7 @@ def hulls_now(battle: Battle, air: Air, params: Params) -> Hulls:
 def muster(battle: Battle, air: Air, recalled: Array, fleets: Fleets, groups: AirGroups, params: Params) -> Air:
     """Once a second, as the craft set out after the hulls."""
     hulls, fields = hulls_now(battle, air, params), shields.shares(battle.fields, figures(Emitters, params))
-    air = hangars.tend(air, hulls, battle.body, recalled, fleets, groups, craft_params(params))
+    air = hangars.tend(air, hulls, battle, recalled, fleets, groups, craft_params(params))
     air = fenced(duties.brief)(air, hulls, fields, fleets.sides, groups)
     if groups.are("recon").any():
         air = replace(
@@ -86,7 +87,8 @@ def muster(battle: Battle, air: Air, recalled: Array, fleets: Fleets, groups: Ai
 
 
 def on_a_run(air: Air, hull: Hulls, groups: AirGroups) -> Array:
-    return (air.quarry != NOBODY) & hull.in_action & ~groups.are("recon") & air.fight.health.alive
+    """So is a wreck, for as long as its torpedo runs."""
+    return (air.quarry != NOBODY) & hull.in_action & ~groups.are("recon")
 
 
 def aim_point(battle: Battle, air: Air, hull: Hulls) -> tuple[Vec3, Vec3]:
@@ -133,7 +135,7 @@ def run_the_gauntlet(air: Air, hulls: Hulls, own: Params) -> Air:
     weight = jnp.where(near & (gap < screen.reach), (screen.reach / (jnp.maximum(gap, 0.0) + 300.0)) ** 4, 0.0)
     share = weight / (from_slot(to_slot(weight, air.gauntlet, len(hulls.in_action)), air.gauntlet) + 1e-9)
     crossing = (body.velocity - hull.velocity).across(out)
-    flak = screen.fire * share / (1 + crossing.dot(crossing) / WEAVING**2)
+    flak = SMALL * screen.fire * share / (1 + crossing.dot(crossing) / WEAVING**2)
     shot = BURST * jnp.floor(flak * (DECISION / BURST) + air.dice.uniform("flak"))
     inside = weak_points.squeezed(hull.axes.to_own(body.position - hull.position), hull).length() < 1
     health = suffer(health, figures(Armour, own), shot, jnp.where(near & inside, health.hull, 0.0), 0.0)

@@ -20,7 +20,16 @@ from spacegod_env.dogfight.doctrine.arms import Arms, room_for_a_lock, unfired, 
 from spacegod_env.dogfight.doctrine.flying import work_the_controls
 from spacegod_env.dogfight.doctrine.habits import HUMAN_REACTION, STYLES, Habits, habits_at, human
 from spacegod_env.dogfight.doctrine.routines import unread
-from spacegod_env.dogfight.doctrine.runs import Run, first_run, fly_the_phase, held_for_the_dive, next_phase, on_the_run
+from spacegod_env.dogfight.doctrine.runs import (
+    Run,
+    first_run,
+    fly_the_phase,
+    held_for_the_dive,
+    impatient,
+    next_phase,
+    on_the_run,
+    pick_a_weak_point,
+)
 from spacegod_env.dogfight.doctrine.tactics import Mind, fresh_mind, think
 from spacegod_env.dogfight.doctrine.teamwork import Duty, Wingman, recruit, work_with_the_wing
 from spacegod_env.dogfight.doctrine.view import View
@@ -64,7 +73,7 @@ def decide(memory: Memory, view: View, habits: Habits, seat: Seat) -> tuple[Arra
     if (run := memory.run) is not None and duty is not None:
         run, pressing, course = fly_the_phase(run, next_phase(run, view, habits), view, seconds)
         duty = Duty(*on_the_run(duty.pressing, duty.course, pressing, course, view), duty.veer)
-        orders |= held_for_the_dive(orders, pressing)
+        orders |= held_for_the_dive(orders, pressing) | {"weak_point": pick_a_weak_point(view, impatient(run, habits))}
     helm, trigger = work_the_controls(mind, view, habits, seeking, duty, seconds)
     action = seat.action.write({"helm": helm, "gun": trigger} | orders | calls)
     return jnp.stack(action), Memory(mind, memory.style, arms, wingman, run)

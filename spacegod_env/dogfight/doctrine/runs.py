@@ -8,6 +8,7 @@ from jax import Array
 
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.vectors import Vec3, lerp
+from spacegod_env.dogfight.doctrine.arms import pressed
 from spacegod_env.dogfight.doctrine.habits import Habits
 from spacegod_env.dogfight.doctrine.teamwork import Course
 from spacegod_env.dogfight.doctrine.view import View
@@ -88,7 +89,12 @@ def on_the_run(in_the_vee: Array, station: Course, pressing: Array, course: Cour
     return in_the_vee | pressing, select(in_the_vee, station, course)
 
 
+def pick_a_weak_point(view: View, settles: Array) -> WeakPointButton:
+    """A pilot that `settles` takes any that it can see. Otherwise a bomber wants the vent."""
+    another = jnp.where(settles, view.run.open <= 0, (view.torpedo.left > 0) & (view.run.reactor == 0))
+    return WeakPointButton(pressed(another & (view.run.engaged > 0)))
+
+
 def held_for_the_dive(orders: dict[str, Any], pressing: Array) -> dict[str, object]:
-    """Nothing is launched on the way round. It keeps the weak point that was picked for it."""
-    held = {kind: Launch(jnp.where(pressing, -1.0, orders[kind].fire)) for kind in ("missile", "torpedo")}
-    return {**held, "weak_point": WeakPointButton(jnp.full_like(pressing, -1.0, jnp.float32))}
+    """Nothing is launched on the way round."""
+    return {kind: Launch(jnp.where(pressing, -1.0, orders[kind].fire)) for kind in ("missile", "torpedo")}
