@@ -119,7 +119,7 @@ def repacked(path, change):
         (lambda path: gzip.compress(b"some other file, but packed"), "not a SpaceGod replay"),
         (lambda path: path.read_bytes()[:900], "before its first frame"),
         (lambda path: path.read_bytes()[:9000] + b"spoilt" + path.read_bytes()[9006:], "damaged"),
-        (lambda path: repacked(path, lambda header: header.update(format=2)), "later release"),
+        (lambda path: repacked(path, lambda header: header.update(format=replays.FORMAT + 1)), "later release"),
         (lambda path: repacked(path, lambda header: header["cast"]["members"].pop()), "damaged"),
         (lambda path: repacked(path, lambda header: header["cast"]["models"].clear()), "no model"),
     ],

@@ -13,45 +13,61 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from spacegod_env.api.packing import Packed, pack
-from spacegod_env.core.cast import Cast, Member
+from spacegod_env.core.cast import Billet, Cast, Member
 from spacegod_env.core.controllers import Dialled
 from spacegod_env.core.driver import BatchedTask, State
-from spacegod_env.core.errors import SpaceGodError
+from spacegod_env.core.errors import SpaceGodError, look_up
 from spacegod_env.core.frames import Frame, named
 from spacegod_env.core.kernels import compiled
-from spacegod_env.core.params import callsigns
+from spacegod_env.core.params import SIDES, callsigns
+from spacegod_env.core.posts import posts_of
 from spacegod_env.core.pytrees import is_key
 from spacegod_env.core.replays import Header, ReplayWriter
 from spacegod_env.core.task import Casting, Shown
 
 SNAPSHOT_EVERY = 20  # frames
 SUFFIX = ".replay"
+LONGEST_NAME = 200  # of a post's controller; an object goes by its repr
 
 
-def cast_of(task: BatchedTask, pilots: Mapping[int, str] | None = None) -> Cast:
-    """`pilots` names those of some seats; the rest go by their controllers."""
+def cast_of(task: BatchedTask, pilots: Mapping[int, str] | None = None, period: float | None = None) -> Cast:
+    """`pilots` names those of some seats; the rest go by their controllers. Frames are by default a decision apart."""
     rules, billing = task.rules, task.billing
     if not isinstance(rules, Shown):
         raise SpaceGodError(f"{billing.task} has no scene, so it cannot be drawn or recorded")
     flown = {seat: billing.name(option) for option, crew in task.crews.items() for seat in crew.seats}
     if isinstance(rules, Casting) and (foes := task.crews.get("opponent")) and isinstance(foes.controller, Dialled):
         flown |= {seat: f"{flown[seat]} or better" for seat in foes.seats}
+    signs, teams, billets = callsigns(rules.teams), list(rules.teams), []
+    for option, post in posts_of(rules).items():
+        role, names = post.seat.role.name, billing.options.get(option, option)
+        flown |= {seat: _named_for(SIDES[team], names) for seat, team in enumerate(post.teams, len(teams))}
+        signs += [sign.replace("_", f"_{role}_") for sign in callsigns(post.teams)]
+        teams += post.teams
+        billets.append(Billet(option=option, game=role, seats=len(post.teams), readings=post.seat.observation.names))
     flown |= pilots or {}
     looks = rules.models()
     models = list(dict.fromkeys(looks))
     members = [
-        Member(callsign=sign, pilot=flown.get(seat, sign), side=rules.teams[seat], model=models.index(looks[seat]))
-        for seat, sign in enumerate(callsigns(rules.teams))
+        Member(callsign=sign, pilot=flown.get(seat, sign), side=teams[seat], model=models.index(looks[seat]))
+        for seat, sign in enumerate(signs)
     ]
     fields = task.seat.observation.names
     return Cast(
         task=billing.task,
         game=rules.game,
-        period=task.seat.role.period,
+        period=period or task.seat.role.period,
         members=tuple(members),
         models=tuple(models),
         readings=fields,
+        posts=tuple(billets),
     )
+
+
+def _named_for(side: str, names: Any) -> str:
+    """From a post's option, which may name a controller for each side, or several to draw from."""
+    names = look_up("side", side, names) if isinstance(names, Mapping) else names
+    return (" or ".join(map(str, names)) if isinstance(names, list) else str(names))[:LONGEST_NAME]
 
 
 def one_of(state: State, env: ArrayLike) -> State:
@@ -62,14 +78,14 @@ def one_of(state: State, env: ArrayLike) -> State:
 
 @dataclass(frozen=True)
 class Take:
-    """One environment at one decision."""
+    """One environment at one decision, or at one beat of it."""
 
     frame: Frame
     state: Packed[State]
 
     @staticmethod
-    def of(task: BatchedTask, state: State | Packed[State], env: int = 0) -> "Take":
-        frame, single = _take(replace(task, crews={}, staff={}, params={}), state, np.int32(env))
+    def of(task: BatchedTask, state: State | Packed[State], env: int = 0, beat: int = 0) -> "Take":
+        frame, single = _take(replace(task, crews={}, staff={}, params={}), state, np.int32(env), np.int32(beat))
         return Take(frame.unpack(np.asarray), single)
 
     def snapshot(self) -> dict[str, np.ndarray]:
@@ -82,9 +98,11 @@ def _on_the_host(buffer: Array) -> Any:
 
 
 @compiled
-def _take(task: BatchedTask, state: State | Packed[State], env: ArrayLike) -> tuple[Packed[Frame], Packed[State]]:
+def _take(
+    task: BatchedTask, state: State | Packed[State], env: ArrayLike, beat: ArrayLike
+) -> tuple[Packed[Frame], Packed[State]]:
     single = one_of(state.unpack() if isinstance(state, Packed) else state, env)
-    return pack(task.frame(single)), pack(single)
+    return pack(task.frame(single, beat)), pack(single)
 
 
 class Recorder:
@@ -119,7 +137,10 @@ class Recorder:
             self._write(state, None)
 
     def add(self, state: State | Packed[State] | Take, actions: ArrayLike) -> None:
-        """With what `advance` returned for these actions. The file is closed as the episode ends."""
+        """With what `advance` returned for these actions. The file is closed as the episode ends.
+
+        They may also be the hands that `play_beat` was given.
+        """
         if self.rolling:
             own = np.asarray(actions)[self.env]
             self._write(state, np.asarray(self.task.seat.from_discrete(own) if self.task.discrete else own, np.float32))
@@ -140,7 +161,10 @@ class Recorder:
     def _write(self, state: State | Packed[State] | Take, action: np.ndarray | None) -> None:
         assert self._writer is not None
         take = state if isinstance(state, Take) else Take.of(self.task, state, self.env)
-        self._writer.add(take.frame, action, {} if self._frames % SNAPSHOT_EVERY else take.snapshot())
+        (_, seats, fields), relief = self.task.action_shape, None
+        if action is not None and len(action) > seats:
+            action, relief = action[:seats, :fields], action[seats:]
+        self._writer.add(take.frame, action, relief, {} if self._frames % SNAPSHOT_EVERY else take.snapshot())
         self._frames += 1
         if take.frame.over:
             self.close()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import jax
@@ -14,7 +14,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from spacegod_env.core import posts
-from spacegod_env.core.controllers import Crew, Memory, in_seats, seated
+from spacegod_env.core.controllers import Crew, Memory, in_seats
 from spacegod_env.core.dice import Dice
 from spacegod_env.core.errors import SpaceGodError
 from spacegod_env.core.frames import Frame, unbatched
@@ -25,7 +25,7 @@ from spacegod_env.core.pytrees import pytree, select, static
 from spacegod_env.core.rewards import Reward
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.stages import fenced, only_if
-from spacegod_env.core.task import Casting, Continuing, Shown, Standing, Task, World
+from spacegod_env.core.task import Casting, Continuing, Shown, Standing, Station, Task, World
 
 # A crew on the skill dial takes its skill from the param named after its option.
 SKILLS = {
@@ -151,6 +151,35 @@ class BatchedTask:
         )
 
     @compiled
+    def play_beat(self, state: State, beat: ArrayLike, hands: ArrayLike) -> State:
+        """One decision of the quickest role, so that someone can sit in on any seat or post. It pays no reward.
+
+        Every seat must have a crew. `beat` counts from 0 through a decision of the task's own role, and all of them
+        in turn come to one `advance`. `hands` is `hands_shape`, and overrules a crew that decides, except where NaN.
+        """
+        rules, params, every = self.rules, state.params, posts.beats_in(self.rules, self.rules)
+        stations, options = posts.stations_of(rules), [None, *posts.posts_of(rules)]
+        rows = jnp.split(jnp.asarray(hands), np.cumsum([len(station.teams) for station in stations[:-1]]), axis=1)
+
+        def decide(option: str | None, actions: Array, turn: posts.Turn) -> posts.Turn:
+            if option is not None:
+                return posts.decide(rules, option, self.staff, params, turn, actions.T)
+            orders, memory = self._orders(state, actions)
+            return rules.play(turn[0], orders, params), turn[1] | memory
+
+        turn, beats = (state.world, state.memory), state.steps * every + beat
+        roles = sorted(zip(stations, options, rows, strict=True), key=lambda each: -each[0].seat.role.ticks)
+        for station, option, own in roles:
+            decision = partial(decide, option, own[..., : len(station.seat.action)])
+            turn = posts.when_due(beats, posts.beats_in(station, rules), decision, turn)
+        last = jnp.equal(beat, every - 1)
+        judged, _, _ = self._judge(state.standing, rules.standing(turn[0]), state.steps + 1)
+        standing = select(last, judged, state.standing)
+        return self.report(replace(state, world=turn[0], memory=turn[1], steps=state.steps + last, standing=standing))[
+            0
+        ]
+
+    @compiled
     def restart(self, state: State, which: ArrayLike, afresh: ArrayLike = False) -> tuple[State, Step]:
         """Start a new episode in the environments marked in `which`, (envs,).
 
@@ -196,18 +225,31 @@ class BatchedTask:
     def action_shape(self) -> tuple[int, int, int]:
         return self.num_envs, len(self.seats), len(self.seat.action)
 
-    def frame(self, state: State) -> Frame:
-        """Of a batch of one, in a task that is `Shown`."""
-        assert isinstance(self.rules, Shown)
-        scales = np.array([entry.scale for entry in self.seat.observation.fields], np.float32)
-        standing = unbatched(state.standing)
+    @property
+    def hands_shape(self) -> tuple[int, int, int]:
+        """Environments; the task's seats and then each post's; the actions of the role that has most."""
+        stations = posts.stations_of(self.rules)
+        return self.num_envs, sum(len(each.teams) for each in stations), max(len(each.seat.action) for each in stations)
+
+    def frame(self, state: State, beat: ArrayLike = 0) -> Frame:
+        """Of a batch of one, in a task that is `Shown`, so many beats into a decision."""
+        rules, world, standing, staffed = self.rules, state.world, unbatched(state.standing), posts.posts_of(self.rules)
+        assert isinstance(rules, Shown)
+
+        def readings(station: Station) -> Array:
+            scales = np.array([entry.scale for entry in station.seat.observation.fields], np.float32)
+            return posts.observation(station, world, state.params)[..., 0].T * scales
+
+        # A post's seats share the outcome of their side's first seat.
+        fellows = [rules.teams.index(team) for post in staffed.values() for team in post.teams]
         return Frame(
-            **vars(unbatched(self.rules.stage(state.world, state.params))),
-            seconds=state.steps[0] * self.seat.role.period,
+            **vars(unbatched(rules.stage(world, state.params))),
+            seconds=state.steps[0] * self.seat.role.period + beat * posts.quickest(rules).period,
             over=standing.over,
-            playing=standing.alive,
-            outcome=standing.outcome,
-            readings=posts.observation(self.rules, state.world, state.params)[..., 0].T * scales,
+            playing=jnp.concatenate([standing.alive, *(post.on_duty(world)[:, 0] for post in staffed.values())]),
+            outcome=jnp.concatenate([standing.outcome, standing.outcome[np.array(fellows, np.int32)]]),
+            readings=readings(rules),
+            posts={option: readings(post) for option, post in staffed.items()},
         )
 
     def _episode(self, params: Params, dice: Dice, world: World) -> State:
@@ -237,11 +279,9 @@ class BatchedTask:
             if skill is not None and option == "opponent" and isinstance(self.rules, Casting):
                 skill = self.rules.skills(state.world, skill)
             given[crew.seats], memory[option] = crew.act(state.memory[option], state.sight[option], skill)
-        held = settings.T
-        if any(seat in self.seats for seats in given for seat in seats):
-            # The caller sits in on a task whose every seat has a crew, and NaN leaves a control to that crew.
-            given, held = {}, jnp.where(jnp.isnan(held), seated(given), held)
-        orders = posts.merge_orders(given | {self.seats: held}, state.standing.alive)
+        sits_in = any(seat in self.seats for seats in given for seat in seats)
+        given = posts.overruled(given, settings.T) if sits_in else given | {self.seats: settings.T}
+        orders = posts.merge_orders(given, state.standing.alive)
         return orders if state.allowed is None else fenced(self.seat.permitted)(orders, state.allowed), memory
 
     @fenced

@@ -1,7 +1,7 @@
 """Frames: where everything is at one moment of one episode, and what each pilot reads.
 
 Unlike the simulation's arrays, these have no environment axis, and a vector's components come last. Places and
-speeds are in the world frame, in SI units.
+speeds are in the world frame, in SI units. Their seats are the task's own, and then those of each of its posts.
 """
 
 from collections.abc import Mapping
@@ -17,16 +17,29 @@ from spacegod_env.core.vectors import Quat, Vec3
 T = TypeVar("T")
 Values = Any  # a NumPy array; as a game fills it in, an array, Vec3 or Quat of a batch of one
 
+FORTUNES = IN_ACTION, AWAY, STRUCK, TAKEN, WRECKED = range(5)
+
 
 @pytree
 class Ships:
     position: Values  # (seats, 3)
     velocity: Values  # (seats, 3)
     attitude: Values  # (seats, 4) w, x, y, z
-    hull: Values  # (seats,) share left; 0 for a wreck or an empty slot
+    hull: Values  # (seats,) share left; 0 for a wreck, an empty slot, or any other that is not in action
     shield: Values  # (seats,) share left
     target: Values  # (seats,) the seat in its sights, or -1
     lead: Values  # (seats, 3) from the ship to where a round fired now would meet its target
+    spin: Values | None = None  # (seats, 3) rad/s, own frame; given where frames may be far apart
+
+
+@pytree
+class Fortunes:
+    """What has become of each ship, in a game that has more ends than one."""
+
+    state: Values  # (seats,) among FORTUNES
+    since: Values  # (seats,) s since it was wrecked
+    pods: Values  # (seats,) escape pods that have left it
+    aboard: Values  # (seats,) the ship that the seat is in: its own, a craft's carrier, or an admiral's flagship
 
 
 @pytree
@@ -35,6 +48,21 @@ class Shots:
     velocity: Values  # (places, seats, 3)
     flying: Values  # (places, seats)
     fresh: Values  # (places, seats) fired since the last frame, even if it has struck already
+    first: Values | None = None  # () where only a run of the seats has this kind, the first of them
+    to_go: Values | None = None  # (places, seats) s until it strikes, and below 0 once it has; where that is known
+
+
+@pytree
+class Gunfire:
+    """The guns of a run of the seats, in the order of their models'. Such a shot's end is known as it is fired."""
+
+    first: Values  # () the first of those seats
+    age: Values  # () s since their guns last could fire
+    target: Values  # (guns, seats) the seat that each fired at then, or -1
+    hit: Values  # (guns, seats)
+    wide: Values  # (guns, seats) it was a sweep
+    reloading: Values  # (guns, seats) s; below 0 for a gun that is shot away
+    defence: Values  # (seats,) m that its point defence reaches; 0 while that is silent
 
 
 @pytree
@@ -54,6 +82,8 @@ class Stage:
     shots: dict[str, Shots] = field(default_factory=dict)  # by kind
     landmarks: dict[str, Landmark] = field(default_factory=dict)  # by kind
     forecast: Values | None = None  # (points, seats, 3) where each hull is bound if left alone
+    fortunes: Fortunes | None = None
+    gunfire: Gunfire | None = None
 
 
 @pytree
@@ -62,7 +92,8 @@ class Frame(Stage):
     over: Values = field(kw_only=True)  # ()
     playing: Values = field(kw_only=True)  # (seats,)
     outcome: Values = field(kw_only=True)  # (seats,) 1 won, -1 lost, 0 drawn or undecided
-    readings: Values = field(kw_only=True)  # (seats, fields) each seat's observation, in SI units
+    readings: Values = field(kw_only=True)  # (the task's own seats, fields) each one's observation, in SI units
+    posts: dict[str, Values] = field(default_factory=dict)  # the same for each post, by its option
 
 
 def sphere(centre: Vec3, radius: Values) -> Landmark:
@@ -97,6 +128,8 @@ def frame_from(arrays: Mapping[str, Any]) -> Frame:
             table = table.setdefault(key, {})
         table[last] = array
     return Frame(
+        fortunes=Fortunes(**parts.pop("fortunes")) if "fortunes" in parts else None,
+        gunfire=Gunfire(**parts.pop("gunfire")) if "gunfire" in parts else None,
         ships=Ships(**parts.pop("ships")),
         shots={kind: Shots(**each) for kind, each in parts.pop("shots", {}).items()},
         landmarks={kind: Landmark(**each) for kind, each in parts.pop("landmarks", {}).items()},

@@ -7,8 +7,8 @@ frame. The stream is flushed after each, so a crash loses none that was written.
 import gzip
 import json
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,16 @@ from safetensors.numpy import load, save
 
 from spacegod_env.core.cast import Cast, Name
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.frames import Frame, frame_from, named
+from spacegod_env.core.frames import FORTUNES, Frame, frame_from, named
 from spacegod_env.core.scenarios import Options
 
-MAGIC, FORMAT = b"SpaceGod replay\n", 1
+MAGIC, FORMAT = b"SpaceGod replay\n", 2
 MOST_BYTES = 2**30  # unpacked
 LENGTH = 4  # bytes
+# Of a frame's arrays, by the last part of their names. Any other is of floats, and has no last axis.
+COMPONENTS = dict.fromkeys(("position", "velocity", "lead", "facing", "spin"), (3,)) | {"attitude": (4,)}
+KINDS = dict.fromkeys(("flying", "fresh", "playing", "over", "hit", "wide"), "b")
+KINDS |= dict.fromkeys(("target", "first", "state", "aboard"), "i")
 
 Arrays = dict[str, np.ndarray]
 
@@ -45,6 +49,9 @@ class Replay:
     frames: list[Frame]
     actions: list[np.ndarray]  # (held, fields) from each frame to the next; NaN where a crew flew
     snapshots: dict[int, Arrays]  # the state's leaves, by frame
+    reliefs: list[np.ndarray] = field(
+        default_factory=list
+    )  # as `actions`, for every post's seats, if anyone could sit in
 
     @property
     def cast(self) -> Cast:
@@ -62,9 +69,9 @@ class ReplayWriter:
         self._file.write(MAGIC)
         self._record(header.model_dump_json().encode())
 
-    def add(self, frame: Frame, action: np.ndarray | None, snapshot: Mapping[str, np.ndarray]) -> None:
-        """`action` is the one that led to the frame."""
-        arrays = named({"frame": frame, "action": action, "state": snapshot})
+    def add(self, frame: Frame, action: np.ndarray | None, relief: np.ndarray | None, snapshot: Arrays) -> None:
+        """`action` and `relief` are those that led to the frame."""
+        arrays = named({"frame": frame, "action": action, "relief": relief, "state": snapshot})
         self._record(save({name: np.asarray(array, order="C") for name, array in arrays.items()}))
 
     def close(self) -> None:
@@ -126,6 +133,8 @@ def _parsed(records: Iterator[bytes]) -> Replay:
         replay.frames.append(_sound(frame_from(frame), replay))
         if index:
             replay.actions.append(arrays["action"].reshape(len(replay.header.held), len(replay.header.actions)))
+        if "relief" in arrays:
+            replay.reliefs.append(arrays["relief"].reshape(sum(post.seats for post in replay.cast.posts), -1))
         if snapshot:
             replay.snapshots[index] = snapshot
     if not replay.frames:
@@ -139,26 +148,38 @@ def _under(prefix: str, arrays: Arrays) -> Arrays:
 
 def _check(frame: Frame, header: Header) -> None:
     """That its arrays have the shapes and kinds that the cast implies."""
-    seats = len(header.cast.members)
-    last = {"position": (3,), "velocity": (3,), "lead": (3,), "facing": (3,), "forecast": (3,), "attitude": (4,)}
-    last |= {"readings": (len(header.cast.readings),)}
-    kinds = {"flying": "b", "fresh": "b", "playing": "b", "over": "b", "target": "i"}
+    (own, *posts), seats = header.cast.companies, len(header.cast.members)
+    shapes: dict[str, tuple[int, ...]] = {
+        f"posts.{each.option}": (len(each.seats), len(each.readings)) for each in posts
+    }
+    shapes |= {"readings": (len(own.seats), len(own.readings)), "seconds": (), "over": ()}
+    leads: dict[str, tuple[int, ...]] = {f"shots.{kind}": each.flying.shape[:2] for kind, each in frame.shots.items()}
+    if (guns := frame.gunfire) is not None:
+        leads["gunfire"] = guns.target.shape[:2]
+        shapes |= {"gunfire.age": (), "gunfire.defence": guns.target.shape[1:2]}
+    if frame.forecast is not None:
+        shapes["forecast"] = len(frame.forecast), seats, 3
+    if len(frame.posts) != len(posts) or not all(seat in own.seats for seat in header.held):
+        raise ValueError("seats")
     for name, array in named(frame).items():
-        *path, field = name.split(".")
-        lead = frame.shots[path[1]].flying.shape[:1] if path[:1] == ["shots"] else array.shape[: field == "forecast"]
-        shape = () if field in ("seconds", "over") else (*lead, seats, *last.get(field, ()))
-        if array.shape != shape or array.dtype.kind != kinds.get(field, "f"):
+        part, _, last = name.rpartition(".")
+        shape = () if last == "first" else shapes.get(name, (*leads.get(part, (seats,)), *COMPONENTS.get(last, ())))
+        if array.shape != shape or array.dtype.kind != KINDS.get(last, "f"):
             raise ValueError(name)
-    if not all(0 <= seat < seats for seat in header.held):
-        raise ValueError("held")
 
 
 def _sound(frame: Frame, replay: Replay) -> Frame:
-    ships, period = frame.ships, replay.cast.period
+    ships, period, seats = frame.ships, replay.cast.period, len(replay.cast.members)
     finite = all(np.isfinite(array).all() for array in named(frame).values())
     in_step = not replay.frames or abs(frame.seconds - replay.frames[-1].seconds - period) < period / 2
-    if not (
-        finite and in_step and (np.abs(ships.target) < max(len(ships.target), 2)).all() and ships.attitude.any(-1).all()
-    ):
+    # Each array of numbers that stand for something, its least, and the first that is too great.
+    numbers = [(ships.target, 1 - max(seats, 2), max(seats, 2))]
+    numbers += [(each.first or 0, 0, seats + 1 - each.flying.shape[1]) for each in frame.shots.values()]
+    if (guns := frame.gunfire) is not None:
+        numbers += [(guns.first, 0, seats + 1 - len(guns.defence)), (guns.target, -1, seats)]
+    if frame.fortunes is not None:
+        numbers += [(frame.fortunes.aboard, 0, seats), (frame.fortunes.state, 0, len(FORTUNES))]
+    in_range = all(np.all((least <= array) & (array < most)) for array, least, most in numbers)
+    if not (finite and in_step and in_range and ships.attitude.any(-1).all()):
         raise ValueError("frame")
     return frame

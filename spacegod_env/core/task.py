@@ -148,7 +148,7 @@ class Shown(Protocol):
         """The name of its HUD."""
 
     def models(self) -> Sequence["Model"]:
-        """Each seat's."""
+        """Each seat's, and then those of each post's seats."""
 
     def stage(self, world: World, params: Params) -> Stage:
         """For a batch of one."""

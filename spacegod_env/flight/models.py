@@ -16,7 +16,8 @@ def _table() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("models.toml").read_text("utf-8"))
 
 
-def model_of(ship: ShipClass) -> Model:
+def model_of(ship: ShipClass, looks: str | None = None) -> Model:
+    """`looks` names a row that is no class's, or another's."""
     kin = (name for name in HULLS if ship_class(name).family is ship.family)
-    row = _table()[ship.like or next(kin, PLAIN)]
+    row = _table()[looks or ship.like or next(kin, PLAIN)]
     return Model(name=ship.name, length=ship.figures["length"], beam=ship.figures["beam"], **row)

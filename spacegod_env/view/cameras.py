@@ -6,7 +6,9 @@ from math import exp, radians, tan
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from spacegod_env.core.cast import Gun
 from spacegod_env.view.choices import CAMERAS
+from spacegod_env.view.hulls import muzzles
 from spacegod_env.view.meshes import QUAD, painted, unit
 from spacegod_env.view.moments import Moment
 
@@ -14,7 +16,10 @@ FIELD = radians(58)  # from the top of the picture to the bottom
 
 # From the hull, in its lengths, along the camera's own forward, right and down.
 MOUNTS = {"chase": (-2.1, 0.0, -0.55), "cockpit": (0.0, 0.0, 0.0), "target": (-2.8, 0.7, -0.55), "wreck": (-9, 0, -1.5)}
-EASE = {"chase": 9.0, "aim": 22.0, "target": 5.0, "mount": 4.0}  # 1/s
+# A capital is slender, and looks small from as far astern as a craft does.
+CAPITAL_MOUNTS = MOUNTS | {"chase": (-1.2, 0.0, -0.3), "target": (-1.35, 0.0, -0.36), "wreck": (-2.0, 0.0, -0.2)}
+OVER_THE_GUN = 0.3  # beams from a gun's muzzle to its gunner's eye
+EASE = {"chase": 9.0, "aim": 22.0, "target": 5.0, "mount": 4.0, "abeam": 0.6, "glide": 7.0}  # 1/s
 BALLS, CLEARANCE = ("station", "world"), 0.4  # landmarks that it stays out of, and by how many hull lengths
 CUT = 0.5  # s; after a longer jump in time it cuts, and does not swing
 
@@ -81,6 +86,11 @@ def facing(axes: np.ndarray, direction: np.ndarray) -> np.ndarray:
     return np.array([forward, right, np.cross(forward, right)])
 
 
+def _over(gun: Gun) -> np.ndarray:
+    """The way from a gun to its gunner's eye: out from the hull, and a little above the line of fire."""
+    return unit(np.subtract(gun.axis, [0.0, 0.0, 0.5]))
+
+
 class Camera:
     """It follows one seat. The free one circles it, until it is moved away."""
 
@@ -88,10 +98,20 @@ class Camera:
         self.mode, self.seat, self._chosen = mode, seat, mode
         self.axes, self.mount, self.reach = np.eye(3), np.zeros(3), 4.0  # the last two in hull lengths
         self.adrift: np.ndarray | None = None  # where it is, once it has left the ship
+        self.gun: int | None = None  # which of the ship's it looks from, whatever its mode
         self._seconds, self._eye = -np.inf, np.zeros(3)
+        self._left: np.ndarray | None = None  # where it was, if it is to glide from there
+        self._short = np.zeros(3)  # m by which that glide has yet to arrive
 
     def follow(self, seat: int) -> None:
-        self.seat, self.adrift, self._seconds = seat, None, -np.inf
+        self.seat, self.adrift, self.gun, self._seconds, self._left = seat, None, None, -np.inf, None
+
+    def glide(self) -> None:
+        """To the seat that it has just been given, and do not cut."""
+        self._left = self._eye + self._short
+
+    def choose(self, mode: str) -> None:
+        self.mode = self._chosen = mode
 
     def rejoin(self, seat: int) -> None:
         """Follow a seat in the mode that was last chosen, whatever drag or move has freed it since."""
@@ -113,11 +133,11 @@ class Camera:
         self.mode, self.adrift = "free", (self._eye if self.adrift is None else self.adrift) + metres @ self.axes
 
     def inside(self, moment: Moment) -> bool:
-        return self.mode == "cockpit" and moment.now.ships.hull[self.seat] > 0
+        return self.mode == "cockpit" and self.gun is None and moment.now.ships.hull[moment.ship_of(self.seat)] > 0
 
     def eye(self, moment: Moment, size: tuple[int, int], aim: np.ndarray | None = None) -> Eye:
         """`aim` is the axes that a person looks along, which the chase camera takes up."""
-        ships, seat, passed = moment.now.ships, self.seat, moment.now.seconds - self._seconds
+        ships, seat, passed = moment.now.ships, moment.ship_of(self.seat), moment.now.seconds - self._seconds
         self._seconds = float(moment.now.seconds)
         if cut := not -1e-3 <= passed <= CUT:
             self.axes = self.axes if self.mode == "free" and np.isfinite(passed) else moment.axes[seat]
@@ -125,13 +145,20 @@ class Camera:
         def share(name: str) -> float:
             return 1.0 if cut else 1 - exp(-EASE[name] * max(passed, 0.0))
 
-        wreck, target = ships.hull[seat] <= 0, ships.target[seat]
-        if self.mode == "free":
+        wreck, target, model = ships.hull[seat] <= 0, ships.target[seat], moment.cast.model_of(seat)
+        capital = moment.cast.capitals[seat]
+        mounts, girth = (CAPITAL_MOUNTS, 0.85 + model.beam / model.length) if capital else (MOUNTS, 1.0)
+        if self.gun is not None and aim is not None:
+            perch = muzzles(model)[self.gun] + OVER_THE_GUN * model.beam * _over(model.guns[self.gun])
+            self.axes, self.mount = aim, aim @ (perch @ moment.axes[seat]) / model.length
+        elif self.mode == "free":
             self.mount = np.array([-self.reach, 0.0, 0.0])
         elif wreck:
-            self.mount = self.mount + (MOUNTS["wreck"] - self.mount) * share("mount")
+            self.mount = self.mount + (mounts["wreck"] - self.mount) * share("mount")
+            if capital:
+                self.axes = eased(self.axes, facing(self.axes, moment.axes[seat, 1]), share("abeam"))
         else:
-            self.mount = np.array(MOUNTS[self.mode])
+            self.mount = np.array(mounts[self.mode]) * girth
             if self.mode == "cockpit":
                 self.axes = moment.axes[seat]
             elif self.mode == "target" and target >= 0:
@@ -143,10 +170,12 @@ class Camera:
                 )
         if self.adrift is not None:
             return Eye(self.adrift, np.zeros(3), self.axes, size)
-        length = moment.cast.model_of(seat).length
+        length = model.length
         self._eye = ships.position[seat] + self.mount * length @ self.axes
         for ball in (landmark for kind, landmark in moment.now.landmarks.items() if kind in BALLS):
             away, least = self._eye - ball.position[seat], ball.radius[seat] + CLEARANCE * length
             if np.linalg.norm(away) < least and self.mount.any():
                 self._eye = ball.position[seat] + unit(away) * least
-        return Eye(self._eye, ships.velocity[seat], self.axes, size)
+        self._short = self._short * (1 - share("glide")) if self._left is None else self._left - self._eye
+        self._left = None
+        return Eye(self._eye + self._short, ships.velocity[seat], self.axes, size)

@@ -6,6 +6,7 @@ import numpy as np
 
 from spacegod_env.view import palette
 from spacegod_env.view.canvas import Canvas
+from spacegod_env.view.hud.broadside import ENDS
 from spacegod_env.view.hud.dogfight import career
 from spacegod_env.view.inputs import Inputs
 from spacegod_env.view.moments import Moment
@@ -95,10 +96,17 @@ def result(moment: Moment, seat: int) -> tuple[str, list[str], Sequence[float]]:
         return {1: "Done", 0: "Out of time", -1: "Crashed or lost"}[outcome], [clock], colour
     living, ours = now.ships.hull > 0, sides == sides[seat]
     title = {1: "Victory", 0: "Draw", -1: "Defeat"}[outcome]
+    if moment.cast.game == "pilot":
+        return title, [f"{(living & ours).sum()} craft left, after {clock}"], colour
+    if moment.cast.capitals.any():
+        living &= moment.cast.capitals
     if len(sides) > 2:
         lines = [f"{(living & ours).sum()} left against {(living & ~ours).sum()}, after {clock}"]
         return title, lines + career(moment, seat), colour
     hulls = [f"{moment.cast.members[each].pilot[-24:]} {now.ships.hull[each]:.0%}" for each in (seat, 1 - seat)]
+    for place, each in enumerate((seat, 1 - seat)):
+        if now.fortunes is not None and (state := int(now.fortunes.state[each])) in ENDS:
+            hulls[place] = f"{moment.cast.members[each].pilot[-24:]} {ENDS[state]}"
     return title, [f"After {clock}.  Hull left: {', '.join(hulls)}", *career(moment, seat)], colour
 
 

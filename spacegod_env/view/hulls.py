@@ -6,12 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 from panda3d import core as p3d
 
-from spacegod_env.core.cast import Model, Part
+from spacegod_env.core.cast import Cast, Model, Part
 from spacegod_env.view.meshes import skin, solid, unit
 from spacegod_env.view.palette import PAINTS
 
+PATCHES = "bow", "stern", "starboard", "port", "keel", "dorsal"  # of a capital's shield
+PLATING = np.array([0.85, 0.75, 0.6])  # about where a model's skin is, as shares of its half-sizes
 
-def build_hull(model: Model, livery: np.ndarray) -> p3d.NodePath:
+
+def build_hull(model: Model, livery: np.ndarray, light: float = 1.0) -> p3d.NodePath:
     """In metres, in the hull's own frame."""
     hull, by_paint = p3d.NodePath("hull"), defaultdict(list)
     for part, sections in _placed(model):
@@ -20,8 +23,40 @@ def build_hull(model: Model, livery: np.ndarray) -> p3d.NodePath:
         by_paint[part.paint].append((triangles, unit(across * np.sign((across * outward).sum(-1, keepdims=True)))))
     for paint, parts in by_paint.items():
         faces, normals = map(np.concatenate, zip(*parts, strict=True))
-        solid(hull, faces, normals, PAINTS.get(paint, livery))
+        solid(hull, faces, normals, np.multiply(PAINTS.get(paint, livery), light))
     return hull
+
+
+def halved(model: Model, end: int) -> Model:
+    """What lies ahead of its middle, for an `end` of 1, or abaft it."""
+    parts = []
+    for part in model.parts:
+        sections = np.array(part.sections)
+        if (kept := sections[:, 0] * end > 0).any():
+            cut = [np.interp(0.0, -sections[:, 0], column) for column in sections.T]
+            sections = sections if kept.all() else np.vstack([sections[kept], cut][::end])
+            parts.append(part.model_copy(update={"sections": sections.tolist()}))
+    return model.model_copy(update={"parts": parts})
+
+
+def half_sizes(cast: Cast) -> np.ndarray:
+    """(seats, 3) along each hull's own axes."""
+    return np.take([_half_size(model) for model in cast.models], [member.model for member in cast.members], axis=0)
+
+
+def muzzles(model: Model) -> np.ndarray:
+    """(guns, 3) in the hull's own frame."""
+    return np.asarray(np.reshape([gun.place for gun in model.guns], (-1, 3)) * _half_size(model) * [1, *PLATING[1:]])
+
+
+def patch_at(point: np.ndarray) -> int:
+    """The one of PATCHES that covers a point of the hull, drawn as a sphere."""
+    axis = int(np.abs(point).argmax())
+    return 2 * axis + int(point[axis] < 0)
+
+
+def _half_size(model: Model) -> np.ndarray:
+    return np.array([model.length, model.beam, model.beam]) / 2
 
 
 def nozzles(model: Model) -> np.ndarray:

@@ -11,7 +11,7 @@ from spacegod_env.view.cameras import HAIR, Eye
 from spacegod_env.view.meshes import Mesh, clouds, globe, painted, skin
 from spacegod_env.view.sky import SUN
 
-EDGE_SHOWS = 900.0  # m from which the arena's edge can be seen
+EDGE_SHOWS, FIELD_SHOWS = 900.0, 10_000.0  # m from which the edge of an arena can be seen, and that of a battle
 
 
 def hoop(parent: p3d.NodePath, tube: float, colour: palette.Colour, stripes: int = 0) -> p3d.NodePath:
@@ -63,13 +63,13 @@ _WIRES = np.concatenate(
 )
 
 
-def arena(eye: Eye, centre: np.ndarray, axes: np.ndarray) -> np.ndarray:
+def arena(eye: Eye, centre: np.ndarray, axes: np.ndarray, shows: float = EDGE_SHOWS) -> np.ndarray:
     """The part of the edge that is near."""
     radius = np.linalg.norm(axes[0])
-    if radius - np.linalg.norm(eye.position - centre) > EDGE_SHOWS:
+    if radius - np.linalg.norm(eye.position - centre) > shows:
         return np.empty((0, 7))
     ends = _WIRES * radius + centre
-    light = 1 - np.linalg.norm(ends - eye.position, axis=-1) / (EDGE_SHOWS + 0.1 * radius)
+    light = 1 - np.linalg.norm(ends - eye.position, axis=-1) / (shows + 0.1 * radius)
     near = light.max(axis=1) > 0
     return eye.ribbons(ends[near], np.array(HAIR), light[near, :, None] * np.array(palette.DANGER))
 
@@ -82,4 +82,9 @@ def orbit(eye: Eye, centre: np.ndarray, axes: np.ndarray) -> np.ndarray:
 
 
 # Each gives ribbons, from its centre and its axes times its radius.
-WIRES: dict[str, Callable[[Eye, np.ndarray, np.ndarray], np.ndarray]] = {"arena": arena, "orbit": orbit}
+WIRES: dict[str, Callable[[Eye, np.ndarray, np.ndarray], np.ndarray]] = {
+    "arena": arena,
+    "field": partial(arena, shows=FIELD_SHOWS),
+    "orbit": orbit,
+    "weak_point": orbit,
+}

@@ -32,6 +32,10 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return units
 
 
+def placing(axes: np.ndarray, offset: np.ndarray) -> p3d.Mat4:
+    return p3d.Mat4(p3d.Mat3(*axes.ravel().tolist()), p3d.Vec3(*offset.tolist()))
+
+
 def skin(grid: np.ndarray) -> np.ndarray:
     """From (rows, columns, ...) to the triangles between them: (rows - 1, columns - 1, 6, ...)."""
     return np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], axis=2)[:, :, QUAD]

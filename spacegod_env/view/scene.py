@@ -11,11 +11,13 @@ from spacegod_env.view.cameras import BALLS, FIELD, HAIR, Eye, facing
 from spacegod_env.view.effects import Effects
 from spacegod_env.view.hulls import build_hull
 from spacegod_env.view.landmarks import SOLIDS, WIRES
-from spacegod_env.view.meshes import Mesh, glows
+from spacegod_env.view.meshes import Mesh, glows, placing
 from spacegod_env.view.moments import Moment
 from spacegod_env.view.sky import SUN, build_sky, dust
+from spacegod_env.view.wrecks import Hulks
 
 NEAR, FAR = 0.25, 4000.0  # in lengths of the hull that is followed
+BATTLE_NEAR, BATTLE_FAR = 30.0, 400_000.0  # m, since craft pass close by hulls that fight far apart
 GHOST = 0.15  # the opacity of a station or a world that would hide that hull
 
 
@@ -29,6 +31,7 @@ class Scene:
         self._sky, self._solids = build_sky(root), self._lit(root.attach_new_node("solids"))
         self._ribbons, self._discs = Mesh(root).glowing(), glows(root)
         self._effects, self._landmarks = Effects(cast, shutter), dict[str, p3d.NodePath]()
+        self._hulks = Hulks(cast, self._solids)
         liveries, built = palette.of_sides(cast.sides), dict[tuple[int, int], p3d.NodePath]()
         for member, livery in zip(cast.members, liveries, strict=True):
             if (member.model, member.side) not in built:
@@ -46,23 +49,26 @@ class Scene:
 
     def show(self, moment: Moment, eye: Eye, seat: int, inside: bool) -> None:
         now, length = moment.now, moment.cast.model_of(seat).length
+        near, far = NEAR * length, FAR * length
+        if moment.cast.capitals.any():
+            near, far = min(near, BATTLE_NEAR), BATTLE_FAR
         self._lens.set_film_size(*eye.size)
         self._lens.set_fov(degrees(2 * np.arctan(eye.size[0] / 2 / eye.focus)), degrees(FIELD))
-        self._lens.set_near_far(NEAR * length, FAR * length)
-        self._sky.set_scale(FAR * length / 2)
+        self._lens.set_near_far(near, far)
+        self._sky.set_scale(far / 2)
         # Panda3D's camera looks along its y, with z up.
-        self.camera.set_mat(_placing(eye.axes[[1, 0, 2]] * [[1], [1], [-1]], np.zeros(3)))
+        self.camera.set_mat(placing(eye.axes[[1, 0, 2]] * [[1], [1], [-1]], np.zeros(3)))
         offsets = now.ships.position - eye.position
         for each, hull in enumerate(self._hulls):
             if now.ships.hull[each] > 0 and not (inside and each == seat):
                 hull.show()
-                hull.set_mat(_placing(moment.axes[each], offsets[each]))
+                hull.set_mat(placing(moment.axes[each], offsets[each]))
             else:
                 hull.hide()
         wires = *self._stand_landmarks(moment, eye, seat), *_forecast(moment, eye, seat), dust(eye, length)
         ribbons, discs = self._effects.vertices(moment, eye, seat if inside else None)
         self._ribbons.fill(*ribbons, *wires)
-        self._discs.fill(*discs)
+        self._discs.fill(*discs, *self._hulks.show(moment, eye))
 
     def _stand_landmarks(self, moment: Moment, eye: Eye, seat: int) -> list[np.ndarray]:
         """Returns ribbons for those that are made of wire."""
@@ -70,13 +76,13 @@ class Scene:
         for kind, landmark in moment.now.landmarks.items():
             centre, radius = landmark.position[seat], float(landmark.radius[seat])
             axes = facing(np.eye(3), landmark.facing[seat] + 1e-5) * max(radius, 1e-3)
-            if kind in WIRES:
+            if kind in WIRES and radius > 0:
                 wires.append(WIRES[kind](eye, centre, axes))
             elif kind in SOLIDS:
                 if kind not in self._landmarks:
                     self._landmarks[kind] = SOLIDS[kind](self._root)
                 solid = self._landmarks[kind]
-                solid.set_mat(_placing(axes, centre - eye.position))
+                solid.set_mat(placing(axes, centre - eye.position))
                 ghost = kind in BALLS and eye.loses(moment.now.ships.position[seat], centre, radius)
                 solid.set_transparency(ghost)
                 solid.set_depth_write(not ghost)
@@ -94,7 +100,3 @@ def _forecast(moment: Moment, eye: Eye, seat: int) -> list[np.ndarray]:
             np.stack([path[:-1], path[1:]], axis=1), np.array(HAIR), light * [palette.CAUTION] * np.ones((2, 1))
         )
     ]
-
-
-def _placing(axes: np.ndarray, offset: np.ndarray) -> p3d.Mat4:
-    return p3d.Mat4(p3d.Mat3(*axes.ravel().tolist()), p3d.Vec3(*offset.tolist()))

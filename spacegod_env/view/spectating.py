@@ -10,7 +10,7 @@ from spacegod_env.view.viewer import Viewer
 SWIM = 15.0  # hull lengths a second
 SWIMS = ("swim_ahead", "swim_back"), ("swim_right", "swim_left"), ("swim_down", "swim_up")
 DRAG = 3.0  # how much faster a drag swings the camera than the mouse aims
-MOURNING = 25  # frames for which the camera stays with a wreck
+MOURNING = 2.5, 6.0  # s for which the camera stays with the wreck of a craft, and of a capital
 
 
 def choose_view(viewer: Viewer, inputs: Inputs) -> None:
@@ -23,7 +23,13 @@ def choose_view(viewer: Viewer, inputs: Inputs) -> None:
 def spectate(camera: Camera, inputs: Inputs, moment: Moment, seconds: float, drags: bool = True) -> None:
     if step := inputs.struck("next_ship") - inputs.struck("previous_ship"):
         seats = np.roll(np.arange(len(moment.cast.members)), -camera.seat)[1:][:: np.sign(step)]
-        camera.follow(int(next((seat for seat in seats if moment.now.ships.hull[seat] > 0), camera.seat)))
+        camera.follow(
+            int(
+                next(
+                    (seat for seat in seats if moment.now.ships.hull[seat] > 0 or moment.now.playing[seat]), camera.seat
+                )
+            )
+        )
     if drags and inputs.strength("look") and inputs.swing.any():
         camera.look(*inputs.swing * DRAG)
     if notches := inputs.struck("zoom_in") - inputs.struck("zoom_out"):
@@ -36,6 +42,8 @@ def spectate(camera: Camera, inputs: Inputs, moment: Moment, seconds: float, dra
 def move_on_from_a_wreck(camera: Camera, moment: Moment) -> None:
     """To a friend if there is one, while the fight lasts."""
     sides, living = np.array(moment.cast.sides), moment.now.ships.hull > 0
-    long_gone = len(moment.past) >= MOURNING and moment.past[-MOURNING].ships.hull[camera.seat] <= 0
+    ship, capitals = moment.ship_of(camera.seat), moment.cast.capitals
+    frames = max(round(MOURNING[int(capitals[ship])] / moment.cast.period), 1)
+    long_gone = len(moment.past) >= frames and moment.past[-frames].ships.hull[ship] <= 0 and not living[ship]
     if long_gone and living.any() and not moment.now.over and camera.adrift is None:
-        camera.follow(int(np.argmax(living * (1 + (sides == sides[camera.seat])))))
+        camera.follow(int(np.argmax(living * (1 + 2 * (sides == sides[ship]) + (capitals == capitals[ship])))))

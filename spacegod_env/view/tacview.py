@@ -13,6 +13,7 @@ from spacegod_env.view.effects import HOMING
 ALTITUDE = 20_000.0  # m at which the origin is put, since Tacview has a ground
 METRES_A_DEGREE = 111_120.0
 COLOURS = "Blue", "Red", "Yellow", "Violet"
+TYPES = "Air+FixedWing", "Air+Heavy+FixedWing"  # of a craft, and of a capital
 
 
 def acmi_lines(cast: Cast, frames: Sequence[Frame]) -> Iterator[str]:
@@ -39,14 +40,15 @@ def _objects(cast: Cast, frame: Frame) -> Iterator[tuple[tuple[object, ...], tup
     for seat in np.flatnonzero(ships.hull > 0).tolist():
         member, model = cast.members[seat], cast.model_of(seat)
         names = f"Name={_text(model.name)},Pilot={_text(member.pilot)},CallSign={_text(member.callsign)}"
-        properties = f"Type=Air+FixedWing,{names},Length={model.length:g},Width={model.beam:g},{colours[seat]}"
+        sizes = f"Length={model.length:g},Width={model.beam:g}"
+        properties = f"Type={TYPES[int(cast.capitals[seat])]},{names},{sizes},{colours[seat]}"
         yield (seat,), (_transform(ships.position[seat], *angles[seat]), properties)
     for kind in sorted(HOMING.keys() & frame.shots.keys()):
         shots = frame.shots[kind]
         for place, seat in np.argwhere(shots.flying):
             north, east, down = shots.velocity[place, seat]
             pitch, yaw = np.degrees([np.arctan2(-down, np.hypot(north, east)), np.arctan2(east, north)])
-            properties = f"Type=Weapon+Missile,Name={kind},{colours[seat]}"
+            properties = f"Type=Weapon+Missile,Name={kind},{colours[seat + (shots.first or 0)]}"
             yield (kind, place, seat), (_transform(shots.position[place, seat], 0.0, pitch, yaw), properties)
 
 

@@ -35,10 +35,10 @@ class Viewer:
         self.cards.begin(size)
         if moment is not None:
             eye, inside = camera.eye(moment, size, aim), camera.inside(moment)
-            self._scene(moment.cast).show(moment, eye, camera.seat, inside)
+            self._scene(moment.cast).show(moment, eye, moment.ship_of(camera.seat), inside)
             if self.shows_hud:
                 hud = Hud(self.canvas, moment, eye, camera.seat, inside)
-                HUDS.get(moment.cast.game, Hud.others)(hud)
+                HUDS.get(moment.cast.company_of(camera.seat).game, Hud.others)(hud)
                 beside(hud)
         above(self.cards)
         self.canvas.end()

@@ -3,22 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self, cast
 
 import numpy as np
 from jax import Array
 
-from spacegod_env.broadside import bridge, ledger, tunables
+from spacegod_env.broadside import bridge, ledger, staging, tunables
 from spacegod_env.broadside.air import cockpits, sortie
 from spacegod_env.broadside.air.groups import AirGroups
 from spacegod_env.broadside.battle import engage
 from spacegod_env.broadside.doctrine.captains import ScriptedCaptain, reference_captain
 from spacegod_env.broadside.fleets import Fleets
 from spacegod_env.broadside.state import Battle, Orders
+from spacegod_env.core.cast import Model
 from spacegod_env.core.controllers import Controller
+from spacegod_env.core.frames import Stage
 from spacegod_env.core.params import Params, Tunable
-from spacegod_env.core.posts import Post
+from spacegod_env.core.posts import Post, stations_of
 from spacegod_env.core.roles import Seat
+from spacegod_env.core.task import Station
 from spacegod_env.dogfight.doctrine import ReferencePilot, ScriptedPilot
 from spacegod_env.dogfight.fight import Controls
 
@@ -91,7 +94,9 @@ class BattleTask:
 
     fleets: Fleets
 
-    game: ClassVar[str] = "broadside"
+    @property
+    def game(self) -> str:
+        return self._roles[0]
 
     @property
     def posts(self) -> dict[str, Post]:
@@ -106,6 +111,16 @@ class BattleTask:
 
     def check(self, params: Mapping[str, np.ndarray]) -> None:
         tunables.check(self.fleets, params)
+
+    def models(self) -> list[Model]:
+        return staging.models(self.fleets, self._roles)
+
+    def stage(self, world: Battle, params: Params) -> Stage:
+        return staging.stage(world, self.fleets, self._roles, params)
+
+    @property
+    def _roles(self) -> list[str]:
+        return [station.seat.role.name for station in stations_of(cast(Station, self))]
 
     def logged(self) -> Self:
         return replace(self, fleets=replace(self.fleets, logged=True))

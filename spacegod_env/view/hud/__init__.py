@@ -1,8 +1,8 @@
-"""The HUDs, by game. Each is a function that draws on a `Hud`."""
+"""The HUDs, by game, or in a battle by role. Each is a function that draws on a `Hud`."""
 
 from collections.abc import Callable
 
-from spacegod_env.view.hud import boarding, dogfight, trials
+from spacegod_env.view.hud import admiral, boarding, broadside, dogfight, trials
 from spacegod_env.view.hud.parts import Hud
 
 HUDS: dict[str, Callable[[Hud], None]] = {
@@ -11,4 +11,7 @@ HUDS: dict[str, Callable[[Hud], None]] = {
     "dock": trials.dock,
     "orbit": trials.orbit,
     "boarding": boarding.draw,
+    "pilot": dogfight.draw,
+    "captain": broadside.draw,
+    "admiral": admiral.draw,
 }

@@ -12,6 +12,8 @@ RADAR_REACH = 4000.0  # m
 EDGE_WARNING = 500.0  # m
 PIPS = {"weapons": "GUNS", "shields": "SHIELD", "engines": "DRIVE"}
 ORDERS = {"wing.attack": "attack my target", "wing.cover": "cover me", "wing.form_up": "form up"}
+WEAK_POINTS = {"reactor": "Reactor vent", "engines": "Engine bells"}
+OPEN, PULL_UP = 0.55, 400.0  # the cosine from which a weak point can be struck, and m from a capital's plating
 
 
 def draw(hud: Hud) -> None:
@@ -30,7 +32,9 @@ def draw(hud: Hud) -> None:
     hud.velocity_marker(ships.velocity[hud.seat])
     if engaged:
         _sights(hud, target)
-        _target_card(hud, target)
+        hud.card(target, hud.read("target.shield") if hud.read("run.engaged") else ships.shield[target])
+    if hud.read("run.engaged"):
+        _run(hud)
     _gauges(hud)
     _stores(hud)
     _warnings(hud)
@@ -46,6 +50,8 @@ def career(moment: Moment, seat: int) -> list[str]:
 def _sights(hud: Hud, target: int) -> None:
     ships, canvas, lock = hud.moment.now.ships, hud.canvas, hud.read("lock.progress")
     point, livery = ships.position[target], palette.of_sides(hud.moment.cast.sides)[target]
+    if hud.read("run.engaged"):
+        point = hud.moment.now.landmarks["weak_point"].position[hud.seat]
     distance = float(np.linalg.norm(point - hud.position))
     at = hud.mark(point, hud.read("target.radius"), livery, metres(distance))
     if at is not None and lock > 0:
@@ -70,12 +76,16 @@ def _just_hit(hud: Hud, seat: int) -> bool:
     return bool(now.shield[seat] < was.shield[seat] or now.hull[seat] < was.hull[seat])
 
 
-def _target_card(hud: Hud, target: int) -> None:
-    cast, ships, right = hud.moment.cast, hud.moment.now.ships, hud.canvas.width - MARGIN
-    name = f"{cast.members[target].pilot[-40:]}  ·  {cast.model_of(target).name.replace('_', ' ')}"
-    hud.canvas.text(name, right, MARGIN + 12, 15, palette.of_sides(cast.sides)[target], "right")
-    hud.bar(right - 160, MARGIN + 22, 160, ships.shield[target], SHIELD, 7)
-    hud.bar(right - 160, MARGIN + 33, 160, ships.hull[target], INK, 7)
+def _run(hud: Hud) -> None:
+    """On a capital: the weak point that is locked, and whether it opens this way."""
+    name = next((words for part, words in WEAK_POINTS.items() if hud.read(f"run.{part}")), "Shield emitter")
+    is_open = hud.read("run.open") >= OPEN
+    words = f"{name}: {'open' if is_open else 'closed from here'}" + ", painted" * bool(hud.read("run.painted"))
+    hud.canvas.text(words, hud.canvas.width - MARGIN, MARGIN + 58, 13, GOOD if is_open else DIM, "right")
+    if hud.read("run.gap") < PULL_UP:
+        hud.warn(f"PLATING  {metres(hud.read('run.gap'))}", DANGER)
+    elif hud.read("run.flak") > 0:
+        hud.warn("POINT DEFENCE", CAUTION)
 
 
 def _gauges(hud: Hud) -> None:

@@ -10,7 +10,7 @@ from spacegod_env.view.cameras import Eye
 from spacegod_env.view.canvas import Canvas
 from spacegod_env.view.meshes import unit
 from spacegod_env.view.moments import Moment
-from spacegod_env.view.palette import CAUTION, DIM, GOOD, INK, PANEL
+from spacegod_env.view.palette import CAUTION, DIM, GOOD, INK, PANEL, SHIELD
 
 MARGIN = 24.0
 DISTANT = 1e6  # m at which a direction is marked
@@ -33,12 +33,16 @@ class Hud:
     eye: Eye
     seat: int
     inside: bool
-    gauges: int = 0  # drawn so far, from the bottom up
+    gauges: float = 0  # drawn so far, from the bottom up
     warnings: int = 0
 
     @property
+    def ship(self) -> int:
+        return self.moment.ship_of(self.seat)
+
+    @property
     def position(self) -> np.ndarray:
-        position: np.ndarray = self.moment.now.ships.position[self.seat]
+        position: np.ndarray = self.moment.now.ships.position[self.ship]
         return position
 
     def read(self, name: str) -> float:
@@ -63,9 +67,11 @@ class Hud:
             x, y = at - way * [48, 30]
             self.canvas.text(label, x, y + 5, 13, colour, "centre")
 
-    def brackets(self, at: np.ndarray, half: float, colour: Sequence[float]) -> None:
+    def brackets(self, at: np.ndarray, half: float, colour: Sequence[float], wide: float = 1.0) -> None:
         for arm in (1, 0), (0, 1):
-            self.canvas.lines(at + CORNERS * (half - np.array([(0, 0), arm]) * min(half / 2, 10)), colour, 2)
+            self.canvas.lines(
+                at + CORNERS * ([half * wide, half] - np.array([(0, 0), arm]) * min(half / 2, 10)), colour, 2
+            )
 
     def mark(self, point: np.ndarray, radius: float, colour: Sequence[float], label: str) -> np.ndarray | None:
         """Brackets round something to fly at, or a pointer to it. Returns its place."""
@@ -97,7 +103,7 @@ class Hud:
         ships, liveries = self.moment.now.ships, palette.of_sides(self.moment.cast.sides)
         for seat in np.flatnonzero(ships.hull > 0).tolist():
             point, friend = ships.position[seat], self.moment.cast.sides[seat] == self.moment.cast.sides[self.seat]
-            if seat in (self.seat, ships.target[self.seat]):
+            if seat in (self.ship, ships.target[self.seat]):
                 continue
             if (at := self.place(point)) is None:
                 if not friend:
@@ -133,14 +139,22 @@ class Hud:
         """Who is followed, the clock, and how things stand."""
         member, (minutes, seconds) = (
             self.moment.cast.members[self.seat],
-            divmod(self.moment.past[-1].seconds + 0.01, 60),
+            divmod(self.moment.past[-1].seconds + 0.01 if self.moment.now.over else self.moment.now.seconds + 0.01, 60),
         )
-        name = self.moment.cast.model_of(self.seat).name.replace("_", " ")
+        name = self.moment.cast.model_of(self.ship).name.replace("_", " ")
         self.canvas.text(
             f"{member.pilot[-40:]}  ·  {name}", MARGIN, MARGIN + 12, 15, palette.of_sides([member.side])[0]
         )
         self.canvas.text(f"{minutes:.0f}:{int(seconds):02}", self.canvas.centre[0], MARGIN + 12, 15, DIM, "centre")
         self.canvas.text(words, self.canvas.centre[0], MARGIN + 38, 18, INK, "centre")
+
+    def card(self, target: int, shield: float) -> None:
+        """Who the target is, and what it has left."""
+        cast, right = self.moment.cast, self.canvas.width - MARGIN
+        name = f"{cast.members[target].pilot[-40:]}  ·  {cast.model_of(target).name.replace('_', ' ')}"
+        self.canvas.text(name, right, MARGIN + 12, 15, palette.of_sides(cast.sides)[target], "right")
+        self.bar(right - 160, MARGIN + 22, 160, shield, SHIELD, 7)
+        self.bar(right - 160, MARGIN + 33, 160, self.moment.now.ships.hull[target], INK, 7)
 
     def canopy(self) -> None:
         if self.inside:
@@ -156,7 +170,7 @@ class Hud:
         for share in 0.5, 1.0:
             self.canvas.circle(centre, radii * share, DIM, 1, 0.6)
         self.canvas.lines(centre + np.array([[(0, 0), (side, -0.78)] for side in (-0.62, 0.62)]) * radii, DIM, 1, 0.6)
-        own = (points - self.position) @ self.moment.axes[self.seat].T / reach
+        own = (points - self.position) @ self.moment.axes[self.ship].T / reach
         # The root spreads out what is near, and what is out of reach stays on the rim.
         own = unit(own) * np.sqrt(np.minimum(np.linalg.norm(own, axis=-1, keepdims=True), 1.0))
         feet = centre + own[:, [1, 0]] * [1, -1] * radii
