@@ -10,6 +10,7 @@ from jax import Array
 
 from spacegod_env.broadside import formations
 from spacegod_env.broadside.designs import DIVISIONS
+from spacegod_env.broadside.doctrine.captains import CONTACT
 from spacegod_env.broadside.flag import SEAT, Division
 from spacegod_env.broadside.state import STANCES
 from spacegod_env.core.dice import Dice
@@ -17,8 +18,7 @@ from spacegod_env.core.pytrees import pytree
 
 HABITS = ("formation", "concentration", "stances")
 AT_WILL, CLOSE, STAND_OFF = (STANCES.index(name) for name in ("at_will", "close", "stand_off"))
-CONTACT = 1.2  # of a division's range, inside which the fleet is let off its formation
-OUT_OF_THE_WAY = 1.5  # times as far as the nearest division, past which another is not worth going for
+LINE, ESCORT = (DIVISIONS.index(name) for name in ("line", "escort"))
 
 
 def _divisions(side: str, observation: Array) -> Division:
@@ -27,23 +27,15 @@ def _divisions(side: str, observation: Array) -> Division:
     return stacked
 
 
-def most_telling(theirs: Division) -> Array:
-    """The division within reach that carries the most firepower on the least hull."""
-    nearest = jnp.where(theirs.ships > 0, theirs.distance, jnp.inf).min()
-    within_reach = (theirs.ships > 0) & (theirs.distance <= OUT_OF_THE_WAY * nearest)
-    return jnp.where(within_reach, theirs.firepower / (theirs.toughness + 1.0), -1.0).argmax()
-
-
-def stances(ours: Division, theirs: Division) -> Array:
-    """The train keeps out of it. The line closes on a foe that outranges it."""
-    their_range = (theirs.fighting_range * theirs.firepower).sum() / (theirs.firepower.sum() + 1.0)
-    outranged = (np.array(DIVISIONS) == "line") & (their_range > CONTACT * ours.fighting_range)
-    return jnp.where(np.array(DIVISIONS) == "train", STAND_OFF, jnp.where(outranged, CLOSE, AT_WILL))
+def stances(ours: Division) -> Array:
+    """The line goes in to draw the fire, while there is one, and the lighter hulls keep off."""
+    escort = jnp.where(ours.ships[LINE] > 0, STAND_OFF, AT_WILL)
+    return jnp.stack([jnp.int32(CLOSE), escort, jnp.int32(AT_WILL), jnp.int32(STAND_OFF)])
 
 
 @pytree
 class ScriptedAdmiral:
-    """A rookie sends everything in at close quarters, each ship for itself."""
+    """A rookie leaves each ship to fight as it will."""
 
     skill: Array | np.floating
 
@@ -56,8 +48,9 @@ class ScriptedAdmiral:
     def act(self, memory: Array, observation: Array, mask: Array) -> tuple[Array, Array]:
         forms, concentrates, disposes = memory < self.skill
         ours, theirs = _divisions("our", observation), _divisions("their", observation)
-        in_contact = ((ours.ships > 0) & (ours.distance < CONTACT * ours.fighting_range))[:2].any()
-        formation = jnp.where(forms & ~in_contact, formations.SCREEN, formations.AT_WILL)
-        quarry = jnp.where(concentrates, 1 + most_telling(theirs), 0)
-        orders = (each for stance in jnp.where(disposes, stances(ours, theirs), CLOSE) for each in (stance, quarry))
+        in_contact = ((ours.ships > 0) & (ours.distance < CONTACT))[: ESCORT + 1].any()
+        formation = jnp.where(forms & ~in_contact, formations.ABREAST, formations.AT_WILL)
+        # The escorts carry the most guns for their hull.
+        quarry = jnp.where(concentrates & (theirs.ships[ESCORT] > 0), 1 + ESCORT, 0)
+        orders = (each for stance in jnp.where(disposes, stances(ours), AT_WILL) for each in (stance, quarry))
         return SEAT.from_discrete(1 + jnp.stack([formation, *orders])), memory

@@ -9,7 +9,7 @@ from jax import Array
 
 from spacegod_env.broadside import formations, heat
 from spacegod_env.broadside.air.state import HangarOrder
-from spacegod_env.broadside.doctrine.conning import ALPHA, ENGAGED, alpha_strike, choose_course, conn, spares
+from spacegod_env.broadside.doctrine.conning import ALPHA, alpha_strike, choose_course, conn, spares
 from spacegod_env.broadside.doctrine.habits import HUMAN, STYLES, Habits, allowed, aptitudes, habits_at
 from spacegod_env.broadside.doctrine.view import View, view_from
 from spacegod_env.broadside.formations import Signal
@@ -28,6 +28,7 @@ from spacegod_env.dogfight.doctrine.arms import pressed
 
 WORTH_A_BRACE = 0.03  # share of its hull
 BARE = 0.05  # share of the mark's field below which it sends its marines
+CONTACT = 28_000.0  # m from the nearest foe
 SWEEP_AT = 2  # rounds closing; one will do with no hull in the lance's reach
 
 
@@ -81,8 +82,8 @@ def mend_first(view: View, habits: Habits, leaving: Array) -> RepairFocus:
 
 
 def signal(view: View, habits: Habits) -> Signal:
-    """It closes in line abreast, and lets its ships engage at will once the foe is near."""
-    closing = habits.formations & (view.foe_1.distance > ENGAGED * view.build.fighting_range)
+    """It closes in line abreast, and lets its ships engage at will once the long guns can reach."""
+    closing = habits.formations & (view.foe_1.distance > CONTACT)
     order = jnp.where(closing, formations.ABREAST, formations.AT_WILL)
     return Signal(*(pressed(order == each) for each in range(len(formations.FORMATIONS))))
 

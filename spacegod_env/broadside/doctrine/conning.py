@@ -21,6 +21,7 @@ SLACK = 4000.0  # m off its chosen range at which the urge to mend that is full
 STANDING_OFF, REAR_LINE, GUARD = 1.6, 0.85, 12_000.0  # of its range; of its spinal reach; m that it backs away inside
 POINT_BLANK = 0.4  # of its range, under an order to close
 ALPHA, EGRESS = 0.8, 32_000.0  # of its shortest launcher's reach; m to which it opens
+RUNNING = 0.95  # cosine of the angle from dead astern within which it is running from its mark
 HOPELESS = 0.2, 0.25  # shares of its hull and of the strength in action below which it runs
 ENGAGED = 1.25  # of its range, inside which fighting comes before keeping station
 REJOINING = 20.0  # s in which it means to be back on station
@@ -105,9 +106,10 @@ def choose_course(view: View, habits: Habits) -> Course:
     holding = jnp.where(urge > 0.25, FULL, jnp.where(urge < -0.25, ASTERN, SLOW))
     behind = rear_line(view, habits) & (view.foe_1.distance > GUARD)
     aspect, telegraph = select(behind, (jnp.int32(BOW), holding), (aspect, telegraph))
-    reloading = (view.guns.loaded < 1) & (distance < EGRESS)
+    # Once it has turned tail it keeps on out, even if it is loaded again before it gets there.
+    opening = ((view.guns.loaded < 1) | (view.mark.direction.x < -RUNNING)) & (distance < EGRESS)
     aspect, telegraph = select(
-        alpha_strike(view, habits), (jnp.where(reloading, STERN, BOW), jnp.int32(FLANK)), (aspect, telegraph)
+        alpha_strike(view, habits), (jnp.where(opening, STERN, BOW), jnp.int32(FLANK)), (aspect, telegraph)
     )
     # With only craft to fear, it turns its upper bow to them and so hides the vent under its stern.
     alone = view.mark.present == 0
