@@ -1,59 +1,22 @@
 """What a player is shown: the HUD, the cards, and the ways from one screen to the next."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from desk import PICTURE, Desk, sortie_of
+from desk import Rehearsal, sortie_of
 from spacegod_env.api.sorties import Sortie
-from spacegod_env.cli.game import shows
 from spacegod_env.cli.game.adaptive import Ratings
-from spacegod_env.cli.game.theatre import Theatre, Waiting
+from spacegod_env.cli.game.theatre import Waiting
 from spacegod_env.cli.game.watching import Watching
 from spacegod_env.view.cameras import Camera
-from spacegod_env.view.displays import Offscreen
 from spacegod_env.view.moments import Moment
 from spacegod_env.view.palette import CAUTION, DANGER, GOOD, INK
-from spacegod_env.view.viewer import Viewer
 
 CENTRE, FOCUS = np.array([640, 360]), 360 / np.tan(np.radians(29))
-
-
-class Rehearsal(Theatre):
-    """A theatre with no window, whose clock runs only when it is told to."""
-
-    def __init__(self):
-        self.desk, self.workshop, self.act = Desk(), ThreadPoolExecutor(1), None
-        self.viewer, self.inputs = Viewer(Offscreen(Desk.size)), self.desk.inputs
-
-    def play(self, sortie, ratings=None):
-        self.viewer.camera, self.act = Camera("cockpit"), shows.fight(self, sortie, "Jo", ratings)
-        self.workshop.submit(int).result()
-        self.wait(PICTURE)
-
-    def wait(self, seconds):
-        for _ in range(round(seconds / PICTURE)):
-            self.inputs.poll()
-            self.act = self.act.respond(PICTURE)
-
-    def press(self, keys):
-        for key in keys.split():
-            self.desk.key(key)
-            self.wait(PICTURE)
-
-    def fight_on(self):
-        """Until the result is shown."""
-        for _ in range(300):
-            self.wait(1)
-            if not self.act.moving:
-                return
-
-    def words(self):
-        self.act.draw()
-        return " | ".join(self.viewer.canvas.written + self.viewer.cards.written)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from typer import Argument, Option, echo
 from spacegod_env.api.making import scenario_for
 from spacegod_env.api.registry import find_task
 from spacegod_env.api.sorties import STAND_IN, Sortie, crewed
+from spacegod_env.broadside.tasks.posts import BattleTask
 from spacegod_env.cli.console import ScenarioFile, TaskOptions, complain, own_folder, settings, showing_progress
 from spacegod_env.core.cast import Cast
 from spacegod_env.core.errors import SpaceGodError, look_up, plain
@@ -32,7 +33,7 @@ def _checked_name(name: str) -> str:
     return name
 
 
-Camera = Annotated[str, Option(help=f"{', '.join(CAMERAS)}.")]
+Camera = Annotated[str | None, Option(help=f"{', '.join(CAMERAS)}. By default, target on a bridge and else chase.")]
 Controls = Annotated[Path | None, Option(help="A TOML file that rebinds the controls.")]
 Export = Annotated[Path | None, Option(help="Open no window, and write an .mp4, a .gif or Tacview's .acmi.")]
 Name = Annotated[str, Option(help="Yours, in replays and ratings.", callback=_checked_name)]
@@ -57,13 +58,13 @@ def play(
     set_: TaskOptions = None,
     record: Record = None,
     export: Export = None,
-    camera: Camera = "chase",
+    camera: Camera = None,
     size: Size = None,
     controls: Controls = None,
     name: Name = "you",
     show_controls: Annotated[bool, Option("--show-controls", help="Print the controls as TOML, and stop.")] = False,
 ) -> None:
-    """Fly against trained pilots, in 3D."""
+    """Fly against trained pilots, or take a capital's helm, in 3D."""
     from spacegod_env.cli.game import adaptive, shows
     from spacegod_env.view import bindings, exports
 
@@ -81,9 +82,10 @@ def play(
     if ratings is not None:
         ratings.standing()
     with closing(Sortie(batch, seed, record)) as sortie:
+        camera = _camera(camera, sortie.cast, 0)
         if export is not None:
             exports.check_export(export)
-            cut = exports.Cut(camera=camera_named(camera), size=None if size is None else checked_size(size))
+            cut = exports.Cut(camera=camera, size=None if size is None else checked_size(size))
             _export(sortie.cast, sortie.fly_out(), export, cut)
         else:
             best = "ace" if spare == WINGMAN else spare
@@ -97,13 +99,17 @@ def play(
 def options_for_a_person(task: str, given: dict[str, Any], ship: str | None) -> tuple[dict[str, Any], str]:
     """The task's options, and who flies the person's seat when they let go of it."""
     short, known = find_task(task).short, find_task(task).scenario.model_fields
-    if ship is not None and short == "furball":
+    if ship is not None and short in ("furball", "strike"):
         given = given | {"blue": [ship, *scenario_for(task, given).model_dump()["blue"][1:]]}
+    elif ship is not None and short in ("fleet-battle", "admiral"):
+        battle = scenario_for(task, given).rules()
+        assert isinstance(battle, BattleTask)
+        given = given | {"blue": [ship, *(design.name for design in battle.fleets.blue[1:])]}
     elif ship is not None:
         given = given | {"blue" if "blue" in known else "ship": ship}
     rules = scenario_for(task, given).rules()
     defaults: dict[str, Any] = {"max_steps": min(PATIENCE * rules.max_steps, 1_000_000), "allies": STAND_IN}
-    defaults |= {"autopilot": True} if "autopilot" in known else {}
+    defaults |= {option: True for option in ("autopilot", "gunners") if option in known}
     if not isinstance(rules, Fought):
         return merged(defaults, given), STAND_IN
     if short == "duel" and not given.get("params", {}).keys() & {*FIRST_DUEL, "arena_radius"}:
@@ -115,7 +121,7 @@ def replay(
     path: Annotated[Path, Argument(help="A .replay file.")],
     export: Export = None,
     follow: Annotated[str, Option(help="A ship, such as red_0.")] = "blue_0",
-    camera: Camera = "chase",
+    camera: Camera = None,
     start: Annotated[float, Option(min=0, help="The second to begin at.")] = 0.0,
     end: Annotated[float, Option(min=0, help="The second at which an export ends.", show_default=False)] = 1e9,
     speed: Annotated[float, Option(min=1 / 16, max=16, help="1 is real time.")] = 1.0,
@@ -131,10 +137,11 @@ def replay(
 
     found = read_replay(path)
     seat = look_up("ship", follow, {member.callsign: seat for seat, member in enumerate(found.cast.members)})
+    camera = _camera(camera, found.cast, seat)
     if not found.whole:
         complain(f"{path} was cut short; it runs to {found.frames[-1].seconds:.1f} s")
     if export is not None:
-        cut = Cut(seat, camera_named(camera), None if size is None else checked_size(size), start, end, speed, hud)
+        cut = Cut(seat, camera, None if size is None else checked_size(size), start, end, speed, hud)
         _export(found.cast, found.frames, export, cut)
         return
     from spacegod_env.cli.game.shows import screening
@@ -146,6 +153,12 @@ def replay(
     theatre.run(watching)
 
 
+def _camera(name: str | None, cast: Cast, seat: int) -> str:
+    from spacegod_env.view.cameras import usual_camera
+
+    return usual_camera(cast, seat) if name is None else camera_named(name)
+
+
 def _theatre(size: str | None, camera: str, controls: Path | None, video: str) -> "Theatre":
     """`video` is the command to offer where there is no display."""
     from spacegod_env.cli.game.theatre import Theatre
@@ -153,7 +166,7 @@ def _theatre(size: str | None, camera: str, controls: Path | None, video: str) -
     from spacegod_env.view.bindings import Bindings
     from spacegod_env.view.displays import NoDisplayError
 
-    usual, mode = own_folder() / "controls.toml", camera_named(camera)
+    usual = own_folder() / "controls.toml"
     bindings = Bindings(controls or (usual if usual.exists() else None))
     if bindings.stranded:
         complain(f"your controls took the last key from: {', '.join(bindings.stranded)}")
@@ -161,7 +174,7 @@ def _theatre(size: str | None, camera: str, controls: Path | None, video: str) -
         theatre = Theatre(checked_size(size or WINDOW), bindings)
     except NoDisplayError as error:
         raise SpaceGodError(f"{error}; this makes a video without one: {video}") from None
-    theatre.viewer.camera = cameras.Camera(mode)
+    theatre.viewer.camera = cameras.Camera(camera)
     return theatre
 
 

@@ -31,7 +31,7 @@ LABELS |= {f"dpad_{way}": f"D{arrow}" for way, arrow in WAYS.values()}
 
 
 class Mouse(Options):
-    also_allowed = ("always", "flying", "watching", "menu")
+    also_allowed = ("always", "flying", "helm", "admiral", "marines", "watching", "menu")
 
     steering: Annotated[str, one_of("steering", ("auto", "aim", "nose", "keys"))]
     sensitivity: float = Field(ge=0.01, le=100)

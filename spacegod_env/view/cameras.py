@@ -1,12 +1,13 @@
 """Where the picture is taken from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import exp, radians, tan
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from spacegod_env.core.cast import Gun
+from spacegod_env.core.cast import Cast, Model
 from spacegod_env.view.choices import CAMERAS
 from spacegod_env.view.hulls import muzzles
 from spacegod_env.view.meshes import QUAD, painted, unit
@@ -19,7 +20,7 @@ MOUNTS = {"chase": (-2.1, 0.0, -0.55), "cockpit": (0.0, 0.0, 0.0), "target": (-2
 # A capital is slender, and looks small from as far astern as a craft does.
 CAPITAL_MOUNTS = MOUNTS | {"chase": (-1.2, 0.0, -0.3), "target": (-1.35, 0.0, -0.36), "wreck": (-2.0, 0.0, -0.2)}
 OVER_THE_GUN = 0.3  # beams from a gun's muzzle to its gunner's eye
-EASE = {"chase": 9.0, "aim": 22.0, "target": 5.0, "mount": 4.0, "abeam": 0.6, "glide": 7.0}  # 1/s
+EASE = {"chase": 9.0, "aim": 22.0, "target": 5.0, "mount": 4.0, "capital": 2.5, "abeam": 0.6, "glide": 10.0}  # 1/s
 BALLS, CLEARANCE = ("station", "world"), 0.4  # landmarks that it stays out of, and by how many hull lengths
 CUT = 0.5  # s; after a longer jump in time it cuts, and does not swing
 
@@ -86,16 +87,23 @@ def facing(axes: np.ndarray, direction: np.ndarray) -> np.ndarray:
     return np.array([forward, right, np.cross(forward, right)])
 
 
-def _over(gun: Gun) -> np.ndarray:
-    """The way from a gun to its gunner's eye: out from the hull, and a little above the line of fire."""
-    return unit(np.subtract(gun.axis, [0.0, 0.0, 0.5]))
+def gunners_perch(model: Model, gun: int) -> np.ndarray:
+    """A gunner's eye in the hull's own frame: out from the muzzle, and a little above the line of fire."""
+    return np.asarray(
+        muzzles(model)[gun] + OVER_THE_GUN * model.beam * unit(np.subtract(model.guns[gun].axis, [0, 0, 0.5]))
+    )
+
+
+def usual_camera(cast: Cast, seat: int) -> str:
+    """A capital fights abeam, so from astern of it the foe would be out of sight."""
+    return "target" if cast.company_of(seat).game in ("captain", "admiral") else "chase"
 
 
 class Camera:
     """It follows one seat. The free one circles it, until it is moved away."""
 
     def __init__(self, mode: str = "chase", seat: int = 0) -> None:
-        self.mode, self.seat, self._chosen = mode, seat, mode
+        self.mode, self.seat, self.chosen = mode, seat, mode
         self.axes, self.mount, self.reach = np.eye(3), np.zeros(3), 4.0  # the last two in hull lengths
         self.adrift: np.ndarray | None = None  # where it is, once it has left the ship
         self.gun: int | None = None  # which of the ship's it looks from, whatever its mode
@@ -110,17 +118,16 @@ class Camera:
         """To the seat that it has just been given, and do not cut."""
         self._left = self._eye + self._short
 
-    def choose(self, mode: str) -> None:
-        self.mode = self._chosen = mode
-
     def rejoin(self, seat: int) -> None:
         """Follow a seat in the mode that was last chosen, whatever drag or move has freed it since."""
-        self.mode = self._chosen
+        self.mode = self.chosen
         self.follow(seat)
 
     def next_mode(self) -> None:
-        self._chosen = CAMERAS[(CAMERAS.index(self.mode) + 1) % len(CAMERAS)]
+        self.chosen = CAMERAS[(CAMERAS.index(self.mode) + 1) % len(CAMERAS)]
+        gun = self.gun
         self.rejoin(self.seat)
+        self.gun = gun
 
     def look(self, right: float, down: float) -> None:
         self.mode, self.axes = "free", turned(self.axes, right, down)
@@ -145,32 +152,10 @@ class Camera:
         def share(name: str) -> float:
             return 1.0 if cut else 1 - exp(-EASE[name] * max(passed, 0.0))
 
-        wreck, target, model = ships.hull[seat] <= 0, ships.target[seat], moment.cast.model_of(seat)
-        capital = moment.cast.capitals[seat]
-        mounts, girth = (CAPITAL_MOUNTS, 0.85 + model.beam / model.length) if capital else (MOUNTS, 1.0)
-        if self.gun is not None and aim is not None:
-            perch = muzzles(model)[self.gun] + OVER_THE_GUN * model.beam * _over(model.guns[self.gun])
-            self.axes, self.mount = aim, aim @ (perch @ moment.axes[seat]) / model.length
-        elif self.mode == "free":
-            self.mount = np.array([-self.reach, 0.0, 0.0])
-        elif wreck:
-            self.mount = self.mount + (mounts["wreck"] - self.mount) * share("mount")
-            if capital:
-                self.axes = eased(self.axes, facing(self.axes, moment.axes[seat, 1]), share("abeam"))
-        else:
-            self.mount = np.array(mounts[self.mode]) * girth
-            if self.mode == "cockpit":
-                self.axes = moment.axes[seat]
-            elif self.mode == "target" and target >= 0:
-                wanted = facing(self.axes, ships.position[target] - ships.position[seat])
-                self.axes = eased(self.axes, wanted, share("target"))
-            else:
-                self.axes = eased(
-                    self.axes, *((moment.axes[seat], share("chase")) if aim is None else (aim, share("aim")))
-                )
+        self._swing(moment, seat, aim, share)
         if self.adrift is not None:
             return Eye(self.adrift, np.zeros(3), self.axes, size)
-        length = model.length
+        length = moment.cast.model_of(seat).length
         self._eye = ships.position[seat] + self.mount * length @ self.axes
         for ball in (landmark for kind, landmark in moment.now.landmarks.items() if kind in BALLS):
             away, least = self._eye - ball.position[seat], ball.radius[seat] + CLEARANCE * length
@@ -179,3 +164,33 @@ class Camera:
         self._short = self._short * (1 - share("glide")) if self._left is None else self._left - self._eye
         self._left = None
         return Eye(self._eye + self._short, ships.velocity[seat], self.axes, size)
+
+    def _swing(self, moment: Moment, ship: int, aim: np.ndarray | None, share: Callable[[str], float]) -> None:
+        """Its axes and its mount. `share` says how much of the way each kind of easing goes in this picture."""
+        ships, hull, model, capital = (
+            moment.now.ships,
+            moment.axes[ship],
+            moment.cast.model_of(ship),
+            moment.cast.capitals[ship],
+        )
+        mounts, girth = (CAPITAL_MOUNTS, 0.85 + model.beam / model.length) if capital else (MOUNTS, 1.0)
+        if self.gun is not None and aim is not None:
+            self.axes, self.mount = aim, aim @ (gunners_perch(model, self.gun) @ hull) / model.length
+        elif self.mode == "free":
+            astern = np.multiply(mounts["chase"], girth * max(self.reach, 2.5) / 4)
+            self.mount = astern if capital else np.array([-self.reach, 0.0, 0.0])
+        elif ships.hull[ship] <= 0:
+            self.mount = self.mount + (mounts["wreck"] - self.mount) * share("mount")
+            if capital:
+                self.axes = eased(self.axes, facing(self.axes, hull[1]), share("abeam"))
+        else:
+            self.mount = np.array(mounts[self.mode]) * girth
+            if self.mode == "cockpit":
+                self.axes = hull
+            elif self.mode == "target" and ships.target[ship] >= 0:
+                line = unit(ships.position[ships.target[ship]] - ships.position[ship])
+                # A capital is steered from this view, so its deck stays below where that does not spin the picture.
+                upright = hull if capital and abs(line @ hull[2]) < 0.8 else self.axes
+                self.axes = eased(self.axes, facing(upright, line), share("capital" if capital else "target"))
+            else:
+                self.axes = eased(self.axes, *((hull, share("chase")) if aim is None else (aim, share("aim"))))

@@ -32,10 +32,61 @@ FLYING = (
     ("Missiles or torpedoes", "next_weapon", "missile.fire torpedo.fire"),
     ("Flare", "flare", "flare.throw"),
     ("Target: ahead, assigned", "target assigned_target", "sights.nearest"),
+    ("A capital's next weak point", "weak_point", "weak_point.next"),
     ("Pips: weapons, shields, engines, even", "power_weapons power_shields power_engines power_even", "power.even"),
     ("Wing: attack, cover, form up, at will", "wing_attack wing_cover wing_form_up wing_at_will", "wing.attack"),
     ("Autopilot: go to, stop, orbit", "autopilot_goto autopilot_stop autopilot_orbit", "autopilot.goto"),
     ("Hand the ship to its pilot", "hand_over", ""),
+)
+CONNING = (
+    ("Steer", "bow_up bow_down to_port to_starboard", ""),
+    ("Roll", "roll_to_port roll_to_starboard", ""),
+    ("Ring the telegraph", "ring_ahead ring_astern", ""),
+    ("One volley at the mark", "volley", ""),
+    ("Brace", "brace", ""),
+    ("Orders: heavy, light, launchers, other", "heavy_guns light_guns launchers other_guns", ""),
+    ("Every gun at will", "all_at_will", ""),
+    ("Focus or spread the fire", "spread", ""),
+    ("Phasers: lance or sweep", "phasers", ""),
+    ("What to repair first", "repair", ""),
+    ("Run hot", "run_hot", ""),
+    ("Mark: next, nearest, assigned", "next_mark nearest_mark assigned_mark", "mark.next"),
+    ("Line ahead, abreast, echelon", "form_ahead form_abreast form_echelon", "fleet.ahead"),
+    ("Screen me; engage at will", "form_screen form_at_will", "fleet.ahead"),
+    ("Recall or launch the craft", "recall", ""),
+    ("Boarders away", "boarders", ""),
+    ("Withdraw, once clear", "withdraw", ""),
+    ("Give up the cargo", "submit", "hail.submit"),
+    ("Hand the ship to its captain", "hand_over", ""),
+)
+MANNING = (
+    ("Aim on the keys", "bow_up bow_down to_port to_starboard", ""),
+    ("Fire, once on target", "volley", ""),
+    ("Hand the gun to its crew", "hand_over", ""),
+)
+COMMANDING = (
+    ("Division: line, escort, strike, train", "the_line the_escort the_strike the_train", ""),
+    ("At will, close, stand off, withdraw", "stance_at_will stance_close stance_stand_off stance_withdraw", ""),
+    ("What it attacks first", "next_quarry", ""),
+    ("Line ahead, abreast, echelon", "signal_ahead signal_abreast signal_echelon", ""),
+    ("Screen; engage at will", "signal_screen signal_at_will", ""),
+    ("Hand the fleet to its admiral", "hand_over", ""),
+)
+COMPARTMENTS = "bow", "holds", "quarters", "batteries", "midships", "barracks", "engineering", "bridge"
+BOARDING = (
+    (
+        "Make for a compartment",
+        " ".join(f"order_{name}" for name in COMPARTMENTS),
+        "",
+    ),
+    ("Dig in, or hold your posts", "order_stand", ""),
+    ("Let the fight run itself", "order_auto", ""),
+    ("Hand over the command", "hand_over", ""),
+)
+# A person who is not alone in a battle has `company`, and one that has gunners has `guns`.
+STEPPING = (
+    ("Take the seat before, or the next", "previous_seat next_seat", "company"),
+    ("Man the next gun", "next_gun", "guns"),
 )
 WATCHING = (
     ("Follow another ship", "previous_ship next_ship", ""),

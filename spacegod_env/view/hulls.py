@@ -41,7 +41,8 @@ def halved(model: Model, end: int) -> Model:
 
 def half_sizes(cast: Cast) -> np.ndarray:
     """(seats, 3) along each hull's own axes."""
-    return np.take([_half_size(model) for model in cast.models], [member.model for member in cast.members], axis=0)
+    sizes = [_half_size(model) for model in cast.models]
+    return np.array([sizes[member.model] for member in cast.members])
 
 
 def muzzles(model: Model) -> np.ndarray:

@@ -20,6 +20,13 @@ def choose_view(viewer: Viewer, inputs: Inputs) -> None:
         viewer.shows_hud = not viewer.shows_hud
 
 
+def look_round(camera: Camera, inputs: Inputs, drags: bool = True) -> None:
+    if drags and inputs.swing.any():
+        camera.look(*inputs.swing * DRAG)
+    if notches := inputs.struck("zoom_in") - inputs.struck("zoom_out"):
+        camera.zoom(notches)
+
+
 def spectate(camera: Camera, inputs: Inputs, moment: Moment, seconds: float, drags: bool = True) -> None:
     if step := inputs.struck("next_ship") - inputs.struck("previous_ship"):
         seats = np.roll(np.arange(len(moment.cast.members)), -camera.seat)[1:][:: np.sign(step)]
@@ -30,10 +37,7 @@ def spectate(camera: Camera, inputs: Inputs, moment: Moment, seconds: float, dra
                 )
             )
         )
-    if drags and inputs.strength("look") and inputs.swing.any():
-        camera.look(*inputs.swing * DRAG)
-    if notches := inputs.struck("zoom_in") - inputs.struck("zoom_out"):
-        camera.zoom(notches)
+    look_round(camera, inputs, drags and bool(inputs.strength("look")))
     if (way := np.array([inputs.strength(to) - inputs.strength(fro) for to, fro in SWIMS])).any():
         camera.swim(way * SWIM * moment.cast.model_of(camera.seat).length * seconds)
     move_on_from_a_wreck(camera, moment)

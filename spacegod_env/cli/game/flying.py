@@ -8,15 +8,18 @@ import numpy as np
 
 from spacegod_env.api.sorties import Sortie
 from spacegod_env.cli.game.clockwork import Clockwork
-from spacegod_env.cli.game.stick import Stick, swing_onto
+from spacegod_env.cli.game.gunsight import Gunsight
+from spacegod_env.cli.game.hands import Hands
+from spacegod_env.cli.game.seating import controls, hands_for, in_play, next_gun, next_seat
+from spacegod_env.cli.game.stick import swing_onto
 from spacegod_env.cli.game.theatre import Act, Theatre
 from spacegod_env.cli.game.watching import Watching
+from spacegod_env.flight.instruments import PILOT
 from spacegod_env.view import cards
+from spacegod_env.view.cameras import usual_camera
 from spacegod_env.view.canvas import Canvas
-from spacegod_env.view.hud.parts import DISTANT, Hud
-from spacegod_env.view.moments import Moment
-from spacegod_env.view.palette import CAUTION, DIM, INK
-from spacegod_env.view.spectating import DRAG, choose_view, spectate
+from spacegod_env.view.hud.parts import Hud
+from spacegod_env.view.spectating import choose_view, look_round, spectate
 
 AFTERMATH = 1.5  # s from the end to its card
 STILL = 3.5  # s from the end until nothing moves
@@ -33,27 +36,15 @@ class Programme:
 
     def warm_up(self) -> None:
         self.sortie.warm_up()
-        layout = self.sortie.task.seat.observation
-        swing_onto(layout, np.zeros(len(layout), np.float32), np.ones(3, np.float32), True)
-
-
-def controls(theatre: Theatre, programme: Programme, flies: bool) -> cards.Rows:
-    inputs, sortie = theatre.inputs, programme.sortie
-    alone = sortie.cast.sides.count(sortie.cast.sides[programme.seat]) == 1
-    actions = [name for name in sortie.task.seat.action.names if not (alone and name.startswith("wing."))]
-    rows = cards.help_rows(inputs, (*(cards.FLYING if flies else cards.WATCHING), *cards.ALWAYS), actions)
-    steering = inputs.bindings.mouse.steering.replace("auto", sortie.cast.model_of(programme.seat).steering)
-    return [("Mouse", cards.MOUSE[steering]), *rows] if flies and not inputs.uses_pad else rows
-
-
-def _in_play(moment: Moment, seat: int) -> bool:
-    return bool(moment.now.playing[seat] and not moment.now.over)
+        for layout in {seat.observation for seat in self.sortie.seats if seat.role == PILOT}:
+            swing_onto(layout, np.zeros(len(layout), np.float32), np.ones(3, np.float32), True)
 
 
 class Flying:
     def __init__(self, theatre: Theatre, programme: Programme) -> None:
         self._theatre, self._programme = theatre, programme
         self._away = False  # at the replay, which may leave the camera anywhere
+        self._seat, self._cameras = programme.seat, dict[str, str]()
         self._begin()
         self.card: Literal["ready", "help", "menu"] | None = None if programme.watches else "ready"
 
@@ -81,12 +72,12 @@ class Flying:
         was, self.card = self.card, self._next_card()
         if self.card is None and was is None:
             self._fly(seconds)
-        inputs.hold_pointer(self.card is None and self.stick is not None)
+        inputs.hold_pointer(self.card is None and self.hands is not None)
         return self
 
     def draw(self) -> None:
-        stick, viewer = self.stick, self._theatre.viewer
-        aim = stick.aim if stick is not None and stick.steering == "aim" else None
+        hands, viewer = self.hands, self._theatre.viewer
+        aim = hands.aim if hands is not None and hands.steering == "aim" else None
         viewer.draw(self.clockwork.moment, aim, self._draw_the_hands, self._draw_the_cards)
 
     @property
@@ -97,8 +88,11 @@ class Flying:
     def _begin(self) -> None:
         programme = self._programme
         programme.begin()
-        self.clockwork, self._seat = Clockwork(programme.sortie), programme.seat
-        self.stick = None if programme.watches else self._take(programme.seat)
+        self.clockwork = Clockwork(programme.sortie)
+        self.hands: Hands | None = None
+        if not programme.watches:
+            self._sit(self._hands_for(programme.seat))
+        self._seat = programme.seat
         self._unaided = not programme.watches
         self._verdict: list[str] | None = None
         self._look_from(programme.seat)
@@ -106,14 +100,22 @@ class Flying:
     def _look_from(self, seat: int) -> None:
         camera = self._theatre.viewer.camera
         camera.rejoin(seat)
-        if self.stick is not None and camera.mode == "free":
+        if self.hands is not None and camera.mode == "free":
             camera.mode = "chase"
+        camera.gun = self.hands.mount if isinstance(self.hands, Gunsight) else None
 
-    def _take(self, seat: int) -> Stick:
-        self._seat = seat
-        return Stick(
-            self._programme.sortie.task.seat, self.clockwork.moment, seat, self._theatre.inputs.bindings.mouse.steering
-        )
+    def _hands_for(self, seat: int) -> Hands:
+        steering = self._theatre.inputs.bindings.mouse.steering
+        return hands_for(self._programme.sortie, self.clockwork.moment, seat, steering)
+
+    def _sit(self, hands: Hands) -> None:
+        """Each role keeps its own camera, since a capital fights abeam and a craft ahead."""
+        camera, cast = self._theatre.viewer.camera, self.clockwork.moment.cast
+        was, role = cast.company_of(self._seat).game, cast.company_of(hands.index).game
+        self._cameras[was] = camera.chosen
+        camera.chosen = self._cameras.get(role, usual_camera(cast, hands.index))
+        self.hands, self._seat = hands, hands.index
+        self._look_from(self._seat)
 
     def _next_card(self) -> Literal["ready", "help", "menu"] | None:
         inputs = self._theatre.inputs
@@ -123,54 +125,59 @@ class Flying:
             return None if self.card == "help" else "help"
         if inputs.struck("start") and self.card is not None:
             return None
-        return "menu" if inputs.lost_focus and self.stick is not None and self.card is None else self.card
+        return "menu" if inputs.lost_focus and self.hands is not None and self.card is None else self.card
+
+    def _change_seats(self) -> None:
+        inputs, camera, moment = self._theatre.inputs, self._theatre.viewer.camera, self.clockwork.moment
+        step, taken = inputs.struck("next_seat") - inputs.struck("previous_seat"), None
+        if step and (seat := next_seat(moment, camera.seat, step)) is not None:
+            taken = self._hands_for(seat)
+        elif inputs.struck("next_gun"):
+            for _ in range(inputs.struck("next_gun")):
+                taken = next_gun(self._programme.sortie, moment, camera.seat, taken or self.hands)
+        elif self.hands is None and inputs.struck("take_over") and in_play(moment, camera.seat):
+            taken = self._hands_for(camera.seat)
+        if taken is not None:
+            self._sit(taken)
+            self._unaided = False
+            camera.glide()
+        elif self.hands is not None and (inputs.struck("hand_over") or not in_play(moment, self._seat)):
+            self.hands, self._unaided, camera.gun = None, self._unaided and not in_play(moment, self._seat), None
+            inputs.forget_held()  # or the throttle would move the camera
 
     def _fly(self, seconds: float) -> None:
         inputs, camera, moment = self._theatre.inputs, self._theatre.viewer.camera, self.clockwork.moment
-        if self.stick is None:
-            if inputs.struck("take_over") and _in_play(moment, camera.seat):
-                self.stick, self._unaided = self._take(camera.seat), False
-                self._look_from(self._seat)
-        elif inputs.struck("hand_over") or not _in_play(moment, self._seat):
-            self.stick, self._unaided = None, self._unaided and not _in_play(moment, self._seat)
-            inputs.forget_held()  # or the throttle would move the camera
-        if self.stick is None:
+        self._change_seats()
+        if self.hands is None:
             spectate(camera, inputs, moment, seconds)
         else:
-            self.stick.feel(inputs, moment, seconds)
-            if self.stick.steering == "keys" and inputs.swing.any():
-                camera.look(*inputs.swing * DRAG)
+            self.hands.feel(inputs, moment, seconds)
+            if self.hands.steering == "keys":
+                look_round(camera, inputs)
         if self.clockwork.since_the_end < STILL:
-            self.clockwork.run(seconds, self.stick)
+            self.clockwork.run(seconds, self.hands)
         if (now := self.clockwork.moment.now).over and self._verdict is None:
             settle = self._programme.settle
             self._verdict = [settle(float(now.outcome[self._seat]))] if settle and self._unaided else []
 
     def _draw_the_hands(self, hud: Hud) -> None:
-        if (stick := self.stick) is None:
-            return
-        reach = float(np.linalg.norm(hud.moment.now.ships.lead[hud.seat])) or DISTANT
-        if stick.aim is not None and (at := hud.place(hud.position + stick.aim[0] * reach)) is not None:
-            hud.canvas.circle(at, 19, INK, 1.5, 0.7)
-        if not stick.assisted(hud.moment):
-            hud.gauge("ASSIST", None, CAUTION, "OFF")
-        elif not (stick.steering == "keys" and hud.moment.has("telegraph.step")):
-            hud.gauge("THROTTLE", abs(stick.lever), DIM if stick.lever >= 0 else CAUTION, f"{stick.lever:.0%}")
-        if hud.read("missile.left") and hud.read("torpedo.left"):
-            hud.gauge("LAUNCH", None, INK, stick.weapon.upper())
+        if self.hands is not None:
+            self.hands.draw(hud)
 
     def _draw_the_cards(self, canvas: Canvas) -> None:
         theatre, moment, programme = self._theatre, self.clockwork.moment, self._programme
         menu = {self._again: "Start again", "watch": "Watch the replay", "quit": "Back" if programme.after else "Quit"}
         if self.card in ("ready", "help"):
             title, then = ("Ready", "start") if self.card == "ready" else ("Controls", "go on")
-            rows = controls(theatre, programme, self.stick is not None)
+            at_a_gun = isinstance(self.hands, Gunsight)
+            rows = controls(theatre.inputs, programme.sortie, self._seat, self.hands is not None, at_a_gun)
             cards.card(canvas, title, [f"Press {theatre.key('start')} to {then}"], rows)
         elif self.card == "menu":
             cards.card(canvas, "Paused", [], theatre.menu({"pause": "Resume", "controls": "Controls"} | menu))
         elif self.clockwork.since_the_end > AFTERMATH:
             title, lines, colour = cards.result(moment, self._seat)
             cards.card(canvas, title, lines + (self._verdict or []), theatre.menu(menu), colour)
-        elif self.stick is None and not moment.now.over and theatre.viewer.shows_hud:
-            hints = {"take_over": "take this ship", "next_ship": "follow the next", "help": "help", "pause": "menu"}
-            cards.caption(canvas, theatre.hints(hints))
+        elif self.hands is None and not moment.now.over and theatre.viewer.shows_hud:
+            hints = {"take_over": "take this ship", "next_ship": "follow the next"}
+            hints |= {"next_seat": "take the next"} if moment.cast.capitals.any() else {}
+            cards.caption(canvas, theatre.hints(hints | {"help": "help", "pause": "menu"}))

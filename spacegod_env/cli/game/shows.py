@@ -6,7 +6,8 @@ from pathlib import Path
 
 from spacegod_env.api.sorties import Reprise, Sortie
 from spacegod_env.cli.game.adaptive import Ratings
-from spacegod_env.cli.game.flying import Flying, Programme, controls
+from spacegod_env.cli.game.flying import Flying, Programme
+from spacegod_env.cli.game.seating import controls
 from spacegod_env.cli.game.theatre import Act, Theatre, Waiting
 from spacegod_env.cli.game.watching import Watching
 from spacegod_env.core.errors import SpaceGodError
@@ -39,7 +40,7 @@ def fight(theatre: Theatre, sortie: Sortie, player: str | None, ratings: Ratings
         programme.warm_up()
         return partial(Flying, theatre, programme)
 
-    return Waiting(theatre, prepare, controls(theatre, programme, player is not None))
+    return Waiting(theatre, prepare, controls(theatre.inputs, sortie, programme.seat, player is not None))
 
 
 def screening(theatre: Theatre, replay: Replay, player: str, stand_in: str, record: Path | None) -> Watching:
@@ -55,7 +56,8 @@ def screening(theatre: Theatre, replay: Replay, player: str, stand_in: str, reco
             except SpaceGodError as error:
                 watching.notice = f"Cannot take over: {error}"
                 return lambda: back
-            before = replay.frames[max(reached - RECALL, 0) : reached]
+            in_step = replay.cast.period == sortie.cast.period
+            before = replay.frames[max(reached - RECALL, 0) : reached] if in_step else []
             programme = Programme(sortie, lambda: sortie.resume(take, before), seat, after=back)
             programme.warm_up()
             return partial(Flying, theatre, programme)

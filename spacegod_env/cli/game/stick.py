@@ -9,20 +9,22 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from spacegod_env.cli.game.hands import Hands, leashed
 from spacegod_env.core.fields import Layout
 from spacegod_env.core.roles import Seat
 from spacegod_env.core.vectors import Vec3
 from spacegod_env.flight.autopilot.hands import AIM, point
 from spacegod_env.flight.panel import Panel
 from spacegod_env.view.cameras import eased, facing, turned
+from spacegod_env.view.hud.parts import DISTANT, Hud
 from spacegod_env.view.inputs import Inputs
-from spacegod_env.view.meshes import unit
 from spacegod_env.view.moments import Moment
+from spacegod_env.view.palette import CAUTION, DIM, INK
 
 # Each action that is a button, and its command.
 HELD = {"gun.fire": "fire", "helm.boost": "boost", "flare.throw": "flare", "cruise.engage": "cruise"}
 HELD |= {"rcs.engage": "fine", "docking.fine": "fine"}
-TAPPED = {"sights.nearest": "target", "sights.assigned": "assigned_target"}
+TAPPED = {"sights.nearest": "target", "sights.assigned": "assigned_target", "weak_point.next": "weak_point"}
 TAPPED |= {f"power.{system}": f"power_{system}" for system in ("weapons", "shields", "engines", "even")}
 TAPPED |= {f"wing.{order}": f"wing_{order}" for order in ("attack", "cover", "form_up", "at_will")}
 TAPPED |= {f"autopilot.{verb}": f"autopilot_{verb}" for verb in ("goto", "stop", "orbit")}
@@ -45,11 +47,10 @@ NIMBLE = 20.0  # rad/s², for a seat that does not read its own spin-up; only st
 STEADY = 4  # levels from which an action is a lever that is averaged over a decision
 
 
-class Stick:
+class Stick(Hands):
     def __init__(self, seat: Seat, moment: Moment, index: int, steering: str) -> None:
-        self.index, self._seat = index, seat
+        super().__init__(seat, index)
         self.steering = moment.cast.model_of(index).steering if steering == "auto" else steering
-        self.aim: np.ndarray | None = None  # axes; None while the keys steer
         # Assist holds a hull still in space, which is no help beside something that drifts or pulls.
         self.drifting = moment.has("mark.gap") or moment.has("sky.pull")
         way = moment.reading(index, "flight.velocity.x") / max(moment.reading(index, "flight.top_speed"), 1.0)
@@ -57,8 +58,6 @@ class Stick:
         self.weapon = "missile" if moment.reading(index, "missile.left") else "torpedo"
         self._swing, self._keyed_for, self._at_stop = np.zeros(2), 0.0, False
         self._axes, self._down, self._struck = dict.fromkeys(AXES, 0.0), set[str](), set[str]()
-        self._so_far: list[tuple[np.ndarray, float]] = []  # each reading of this decision, and its seconds
-        self._rest = np.array([-float(len(entry.levels) == 2) for entry in seat.action.fields], np.float32)
         self._steady = np.array(seat.choices) >= STEADY
         self._scales = np.array([entry.scale for entry in seat.observation.fields], np.float32)
 
@@ -81,15 +80,19 @@ class Stick:
             self.weapon = other
 
     def decide(self, moment: Moment, into: float, span: float) -> np.ndarray:
-        """The decision's action, once the controls have stood as they do for `span` from `into` seconds through it.
+        """A lever is its mean over the decision, if it now stays where it is. A button is pressed if it has been."""
+        return np.where(self._steady, *self._over_the_decision(self._read(moment), into, span))
 
-        A lever is its mean over the decision, if it now stays where it is. A button is pressed if it has been.
-        """
-        self._so_far = [*(self._so_far if into else []), (self._read(moment), span)]
-        rows, spans = (np.array(each) for each in zip(*self._so_far, strict=True))
-        spans[-1] = self._seat.role.period - into
-        furthest = rows[np.abs(rows - self._rest).argmax(axis=0), np.arange(len(self._rest))]
-        return np.asarray(np.where(self._steady, np.average(rows, 0, spans), furthest).round(4))
+    def draw(self, hud: Hud) -> None:
+        reach = float(np.linalg.norm(hud.moment.now.ships.lead[hud.seat])) or DISTANT
+        if self.aim is not None and (at := hud.place(hud.position + self.aim[0] * reach)) is not None:
+            hud.canvas.circle(at, 19, INK, 1.5, 0.7)
+        if not self.assisted(hud.moment):
+            hud.gauge("ASSIST", None, CAUTION, "OFF")
+        elif not (self.steering == "keys" and hud.moment.has("telegraph.step")):
+            hud.gauge("THROTTLE", abs(self.lever), DIM if self.lever >= 0 else CAUTION, f"{self.lever:.0%}")
+        if hud.read("missile.left") and hud.read("torpedo.left"):
+            hud.gauge("LAUNCH", None, INK, self.weapon.upper())
 
     def _read(self, moment: Moment) -> np.ndarray:
         """The seat's action, as the controls stand."""
@@ -102,8 +105,7 @@ class Stick:
         settings |= {"helm.roll": self._axes["roll"]}
         settings |= {"telegraph.ring": float("faster" in self._struck) - float("slower" in self._struck)}
         self._struck = set()
-        names = self._seat.action.names
-        return np.array([settings.get(name, rest) for name, rest in zip(names, self._rest, strict=True)], np.float32)
+        return self._action(settings)
 
     def _steer_on_keys(self, inputs: Inputs, seconds: float) -> None:
         """A key begins gently and a gamepad's stick is soft at its centre, or neither could be aimed with."""
@@ -129,8 +131,7 @@ class Stick:
             self.aim, self._swing = None, np.zeros(2)
         elif swing.any() or self.aim is not None:
             aim = turned(hull if self.aim is None else self.aim, *swing)
-            if (along := aim[0] @ hull[0]) < np.cos(leash := LEASH[self.steering]):
-                aim = facing(aim, hull[0] * np.cos(leash) + unit(aim[0] - hull[0] * along) * np.sin(leash))
+            aim = leashed(aim, hull[0], LEASH[self.steering])
             self.aim = eased(aim, facing(hull, aim[0]), 1 - exp(-6 * seconds))  # it rolls with the hull
             self._swing += (swing / max(seconds, 1e-3) - self._swing) * (1 - exp(-12 * seconds))
 
@@ -138,9 +139,9 @@ class Stick:
         if self.aim is None:
             return self._axes["pitch"], self._axes["yaw"]
         nose = moment.axes[self.index] @ turned(self.aim, *np.clip(self._swing * LEAD, -0.3, 0.3))[0]
-        observation = moment.now.readings[self.index] / self._scales
+        observation = moment.observation(self.index) / self._scales
         pitch, yaw = np.clip(
-            swing_onto(self._seat.observation, observation, np.float32(nose), self.assisted(moment)), -1, 1
+            swing_onto(self.seat.observation, observation, np.float32(nose), self.assisted(moment)), -1, 1
         )
         return pitch, yaw
 

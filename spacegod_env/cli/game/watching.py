@@ -9,7 +9,7 @@ import numpy as np
 from spacegod_env.cli.game.theatre import Act, Theatre
 from spacegod_env.core.cast import Cast
 from spacegod_env.core.errors import SpaceGodError
-from spacegod_env.core.frames import Frame
+from spacegod_env.core.frames import AWAY, Frame
 from spacegod_env.view import cards
 from spacegod_env.view.canvas import Canvas
 from spacegod_env.view.moments import Moment
@@ -40,6 +40,7 @@ class Watching:
             (self._share(late.seconds), cast.sides[seat])
             for early, late in pairwise(frames)
             for seat in np.flatnonzero((late.ships.hull <= 0) & (early.ships.hull > 0))
+            if late.fortunes is None or late.fortunes.state[seat] != AWAY
         ]
 
     @property

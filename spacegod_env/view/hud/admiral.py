@@ -15,6 +15,10 @@ def divisions(hud: Hud) -> list[str]:
     return [name.removesuffix(".stance") for name in names if name.endswith(".stance")]
 
 
+def quarries(hud: Hud) -> tuple[str, ...]:
+    return "against any foe", *(f"against their {name}" for name in divisions(hud))
+
+
 def draw(hud: Hud) -> None:
     overview(hud)
     canvas, side, names = hud.canvas, hud.moment.cast.sides[hud.seat], divisions(hud)
@@ -27,8 +31,8 @@ def draw(hud: Hud) -> None:
             hud.bar(x + 100, y - 9, 130, hud.read(f"{division}.hull"), INK, 7)
             words = f"{metres(hud.read(f'{division}.distance'))} from a foe"
             if whose == "our":
-                quarry = _entry(hud, f"{name}.quarry", ("any foe", *(f"their {each}" for each in names)))
-                words = f"{_entry(hud, f'{name}.stance', STANCES).capitalize()}, against {quarry}; {words}"
+                quarry = _entry(hud, f"{name}.quarry", quarries(hud))
+                words = f"{_entry(hud, f'{name}.stance', STANCES).capitalize()}, {quarry}; {words}"
             canvas.text(words, x, y + 17, 13, DIM)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from spacegod_env.core.frames import AWAY, STRUCK, TAKEN
 from spacegod_env.view import palette
-from spacegod_env.view.hud.parts import DIAMOND, MARGIN, Hud, metres
-from spacegod_env.view.hulls import PATCHES, half_sizes, nozzles, patch_at
+from spacegod_env.view.hud.parts import CROSS, DIAMOND, MARGIN, Hud, metres
+from spacegod_env.view.hulls import PATCHES, half_sizes, patch_at
 from spacegod_env.view.meshes import unit
+from spacegod_env.view.moments import Moment
 from spacegod_env.view.palette import CAUTION, DANGER, DIM, GOOD, INK, SHIELD
 
 RADAR_REACH = 40_000.0  # m
@@ -68,11 +69,35 @@ def overview(hud: Hud) -> None:
 
 def orders(hud: Hud, telegraph: int, standing: Mapping[str, tuple[str, bool]]) -> None:
     """What only whoever has the helm knows. `standing` has each order's words, and whether it is the usual one."""
-    hud.brackets(np.array([_rung_at(telegraph), hud.canvas.height - MARGIN - 4]), 12, CAUTION, wide=2.0)
+    if _driven(hud):
+        hud.brackets(np.array([_rung_at(telegraph), hud.canvas.height - MARGIN - 4]), 12, CAUTION, wide=2.0)
     right = hud.canvas.width - MARGIN
     for line, (name, (words, usual)) in enumerate(standing.items()):
         hud.canvas.text(name, right - 104, 140 + 19 * line, 13, DIM, "right")
         hud.canvas.text(words, right - 94, 140 + 19 * line, 13, INK if usual else CAUTION)
+
+
+def gunsight(hud: Hud, mount: int, bearing: Sequence[int], target: int) -> None:
+    """For a manned gun: the hulls that it bears on, and the one that it is aimed at or -1."""
+    canvas, (gun, wait), position = hud.canvas, hud.moment.guns(hud.ship)[mount], hud.moment.now.ships.position
+    for ship in bearing:
+        if (at := hud.place(position[ship])) is not None:
+            canvas.circle(at, 26, GOOD, 1, 0.6)
+    in_reach = target >= 0 and np.linalg.norm(position[target] - hud.position) <= gun.reach
+    words = "on target" if in_reach else "out of reach" if target >= 0 else "" if bearing else "no foe in its cone"
+    state = "shot away" if wait < 0 else f"loaded in {wait:.0f} s" if wait > 0.5 else "ready"
+    colour = DANGER if wait < 0 else GOOD if in_reach and wait <= 0.5 else INK
+    canvas.circle(canvas.centre, 39, colour, 2)
+    canvas.lines(canvas.centre + CROSS * [[39], [52]], colour, 2)
+    x, y = canvas.centre
+    canvas.text(f"{gun.name.replace('_', ' ').capitalize()}: {state}", x, y + 96, 15, colour, "centre")
+    canvas.text(words, x, y + 116, 13, colour, "centre")
+
+
+def making(moment: Moment, seat: int) -> int:
+    """The step of the telegraph that is nearest to the hull's speed."""
+    way = moment.reading(seat, "way.velocity.x") / max(moment.reading(seat, "way.top_speed"), 1.0)
+    return int(np.abs(np.subtract(WAYS, way)).argmin())
 
 
 def _rung_at(step: int) -> float:
@@ -92,24 +117,26 @@ def _mark(hud: Hud, mark: int) -> None:
         hud.canvas.text(words, right, MARGIN + 58, 13, CAUTION, "right")
 
 
+def _driven(hud: Hud) -> bool:
+    return any(part.paint == "drive" for part in hud.moment.cast.model_of(hud.ship).parts)
+
+
 def _way(hud: Hud) -> None:
     """The telegraph, lit at the speed that the hull is making."""
     speed, top = float(np.linalg.norm(hud.moment.now.ships.velocity[hud.ship])), max(hud.read("way.top_speed"), 1.0)
-    making = np.abs(np.subtract(WAYS, hud.read("way.velocity.x") / top)).argmin()
+    lit = making(hud.moment, hud.seat)
     for step, name in enumerate(TELEGRAPH):
-        hud.canvas.text(
-            name, _rung_at(step), hud.canvas.height - MARGIN, 13, INK if step == making else UNLIT, "centre"
-        )
+        hud.canvas.text(name, _rung_at(step), hud.canvas.height - MARGIN, 13, INK if step == lit else UNLIT, "centre")
     hud.gauges += 1.3
     hud.gauge("SPEED", speed / top, INK, f"{speed:,.0f} m/s")
     if (rate := hud.read("way.turn_rate")) > 1e-3:
-        hud.gauge("TURN", None, INK, f"{metres(2 * speed / rate)} across, about in {pi / rate:.0f} s")
+        hud.gauge("TURN", None, INK, f"{metres(2 * speed / rate)} across, {pi / rate:.0f} s to come about")
     hud.gauge("FLANK", hud.read("way.boost"), CAUTION)
 
 
 def _gauges(hud: Hud) -> None:
     hull, heat, systems = hud.moment.now.ships.hull[hud.ship], hud.read("ship.heat"), ["guns", "emitters"]
-    if len(nozzles(hud.moment.cast.model_of(hud.ship))):
+    if _driven(hud):
         systems.append("engines")
         _way(hud)
     hud.gauge("HULL", hull, INK if hull > 0.35 else DANGER)
@@ -167,7 +194,7 @@ def _guns(hud: Hud, mark: int) -> None:
             "out" if wait < 0 else f"{wait:.0f} s" if wait > 0.5 else "ready", right, y, 12, colour, "right"
         )
     if (laid := hud.read("guns.volley")) > 0:
-        x, y = hud.canvas.centre[0], hud.canvas.height - 118
+        x, y = hud.canvas.centre[0], 250
         hud.canvas.text("VOLLEY BUILDING", x, y, 15, CAUTION, "centre")
         hud.bar(x - 80, y + 8, 160, laid / (laid + max(hud.read("guns.heavy_reload"), 1.0)), CAUTION, 6)
 
