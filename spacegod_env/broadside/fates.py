@@ -31,6 +31,7 @@ HAILING = 8000.0  # m within which a raider demands a merchant's cargo
 A_POD = 20  # people
 POD_AIR = 10 * 86_400.0  # s
 SAVED = {SHOT_APART: (0.5, 0.8), BLOWN_UP: (0.2, 0.5), SCUTTLED: (0.97, 1.0)}  # shares of those aboard
+SAVED[STRIPPED] = SAVED[SCUTTLED]  # it is cast adrift, and its crew put off in good order
 CASUALTIES = 0.3  # share of its crew that a hull loses in being shot from whole to nothing
 
 
