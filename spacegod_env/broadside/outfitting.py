@@ -74,7 +74,7 @@ def _fitted(socket: Socket, part: Part, loadout: Loadout) -> Socket:
     if part.mount != socket.type and not (socket.type == "spinal" and part.draw):
         fits = [each.name for each in PARTS.values() if each.mount == socket.type]
         raise SpaceGodError(
-            f"{socket.name} is a {socket.type} socket, so not for a {part.name}; it takes {', '.join(fits)}"
+            f"{socket.name} is for {socket.type} parts, so not for a {part.name}; it takes {', '.join(fits)}"
         )
     if SIZES.index(part.size) > SIZES.index(socket.size):
         raise SpaceGodError(f"{socket.name} is a {socket.size} socket, and a {part.name} is {part.size}")
