@@ -32,7 +32,15 @@ def test_list_names_the_tasks_controllers_and_recipes(spacegod):
 
     assert listing["tasks"][0]["id"] == "SpaceGod/Duel-v0"
     assert {"reference", "ace", "a pilot file", "an SB3 zip"} <= set(listing["controllers"])
-    assert listing["recipes"] == ["dock", "duel", "exploiter", "furball", "hunted", "league", "orbit", "race"]
+    assert listing["recipes"] == sorted(
+        [
+            *(task["name"] for task in listing["tasks"] if task["id"].startswith("SpaceGod/")),
+            "captain",
+            "exploiter",
+            "league",
+        ]
+    )
+    assert {"line-battle", "carrier-strike", "convoy-raid", "gate-siege"} <= set(listing["scenarios"])
     assert "SpaceGod/Duel-v0" in spacegod("list")[1]
     assert "evaluate" in spacegod()[1]
 
@@ -106,7 +114,15 @@ def test_a_stopped_run_resumes_from_its_last_checkpoint(spacegod, tmp_path, stop
         ("train race --set league={}", "two sides"),
         ("evaluate race idle idle", "race takes one controller"),
         ("evaluate orbit idle --set law=drag", "allowed laws: assist, newtonian"),
-        ("train chess", "unknown recipe 'chess'; allowed: dock, duel, exploiter, furball, hunted, league, orbit"),
+        ("train chess", "unknown recipe 'chess'; allowed: admiral, boarding, broadside, captain, dock, duel"),
+        ("train --set grow.ships=[2,10]", "unknown param 'ships'"),
+        ("train fleet-battle --set grow.ships=[2,10]", "at most the 3"),
+        ("train --set runs=ace --set teacher=none", "and the task strike"),
+        ("battle trafalgar", "unknown scenario 'trafalgar'"),
+        ("battle --battles 0", "battles must be from 1"),
+        ("battle --red nelson", "unknown controller 'nelson'"),
+        ("battle --set opponent=idle", "leave out opponent"),
+        ("battle bad.toml", "unknown option 'task'"),
         ("train bad.toml", "recipe bad.toml: unknown option 'stepz' (did you mean 'steps'?)"),
         ("train empty.toml", "option 'task' is required"),
         ("train --set discount=2", "'discount' is 2: input should be less than or equal to 1"),

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import spacegod_env
+from spacegod_env.broadside.designs import FRAMES, stock_design
 from spacegod_env.dogfight.craft import CRAFT
 from spacegod_training.recipe import Dial, LeagueRules, Recipe, RoomPlan
 from spacegod_training.school import Trainer
@@ -92,6 +93,43 @@ def test_a_tasks_pages_list_every_field_and_its_own_params_as_the_code_has_them(
         assert f"| `{name}` | {field.meaning} |" in "".join([own, *shared])
     for name, value in plain.rules.defaults().items():
         assert f"| `{name}` | {value.flat[0]:,.7g} |" in own or value.ndim == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("broadside", {}),
+        ("fleet-battle", {"blue": "command, carrier, freighter", "gunners": True}),
+        ("admiral", {}),
+        ("strike", {}),
+    ],
+)
+def test_a_battles_pages_list_every_field_and_its_own_params_as_the_code_has_them(name, options):
+    own, *shared = (
+        (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+        for page in (name, "battles", "carriers", "furball", "dogfight")
+    )
+    rules = spacegod_env.make(name, **options).rules
+
+    for field in (*rules.seat.observation.fields, *rules.seat.action.fields):
+        first = re.sub(r"^(foe_[0-9]|friend_[0-9]|mark(?=[.](?!assigned|nearest|next)))", "foe_1", field.name)
+        first = re.sub(r"^(our_|their_)?(line|escort|strike|train)", lambda m: "our_line" if m[1] else "line", first)
+        assert f"| `{re.sub(r'[.][xyz]$', '.xyz', first)}` | {field.meaning} |" in "".join([own, *shared])
+    for param, value in spacegod_env.make(name).rules.defaults().items():
+        assert f"| `{param}` | {value.flat[0]:,.7g} |" in own or value.ndim == 2
+
+
+def test_the_warships_page_has_each_class_as_the_tables_do():
+    page = (ROOT / "docs" / "warships.md").read_text("utf-8")
+
+    for design in map(stock_design, FRAMES):
+        figures = design.price, *(design.figures[name] for name in ("length", "hull", "shield", "armour", "crew"))
+        assert f"| `{design.name}` | {design.row['division']} | {' | '.join(f'{x:,.0f}' for x in figures)} |" in page
+
+
+@pytest.mark.parametrize("text", [block for block in blocks("toml") if block.values[0].startswith("blue")])
+def test_a_battle_scenario_example_is_accepted(text):
+    assert spacegod_env.make("fleet-battle", **tomllib.loads(text)).rules.fleets.boarding
 
 
 def test_the_dogfight_page_lists_every_figure_of_every_craft():

@@ -39,7 +39,7 @@ def test_the_shipped_pilot_is_small_and_is_what_the_league_recipe_makes():
     made, recipe = how_trained(SHIPPED), Recipe.parse(recipe_table("league"), "league")
 
     assert SHIPPED.stat().st_size < 2_000_000
-    assert made["recipe"] == recipe.model_dump(mode="json")
+    assert Recipe.parse(made["recipe"], "shipped") == recipe
     assert made["steps"] >= recipe.steps
 
 

@@ -38,15 +38,20 @@ def _named(choice: str | os.PathLike[str], seat: Seat) -> Controller | None:
     name = NICKNAMES.get(plain(choice), choice) if isinstance(choice, str) else os.fspath(choice)
     stem, _, skill = name.rpartition(":")
     if plain(stem) == "learned":
-        if seat.role == CAPTAIN:
-            return _at_skill(SHIPPED.with_stem(CAPTAIN.name), skill, seat)
-        refuse_other_seats(seat)
-        return _at_skill(SHIPPED, skill, seat)
+        return _at_skill(_shipped_for(seat), skill, seat)
     if name and (path := _at_home(name)).exists():
         return read_zip(path).seated(seat) if plain(path.suffix) == ".zip" else load_pilot(path, seat)
     if stem and (path := _at_home(stem)).exists():
         return _at_skill(path, skill, seat)
     return None
+
+
+def _shipped_for(seat: Seat) -> Path:
+    """Among capitals, the pilot is the same one with its runs learned."""
+    if seat.role == CAPTAIN:
+        return SHIPPED.with_stem("captain")
+    refuse_other_seats(seat)
+    return SHIPPED.with_stem("strike") if "run" in dict(seat.observation.systems) else SHIPPED
 
 
 def _at_home(name: str) -> Path:

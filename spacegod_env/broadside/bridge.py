@@ -175,7 +175,7 @@ def observe(battle: Battle, fleets: Fleets, params: Params) -> dict[str, Any]:
     if fleets.convoy:
         systems["hail"] = Hail(demanded(battle, fleets, params), params["temperament"] * params["morale"])
     if fleets.boarding:
-        systems["boarders"] = parties.status(battle, params)
+        systems["boarders"] = parties.status(battle, fleets, params)
     if battle.air is not None:
         systems["air"] = cockpits.from_the_bridge(battle, battle.air, axes)
     return systems | plot.the_fleet(battle, axes, fleets, params)

@@ -106,6 +106,8 @@ def _facilities(stock: Design, loadout: Loadout) -> tuple[str, ...]:
     for name in fitted:
         if FACILITIES[name].berths and not stock.row["scale"]:
             raise SpaceGodError(f"a {stock.name} is too small for a {name}")
+        if FACILITIES[name].fires and (stock.fort or stock.merchant):
+            raise SpaceGodError(f"a {stock.name} is no warship, so it has no {name}")
         if (needed := FACILITIES[name].needs) and needed not in fitted:
             raise SpaceGodError(f"its {name} needs a {needed}")
     return fitted

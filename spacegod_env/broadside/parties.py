@@ -5,7 +5,7 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from spacegod_env.broadside import boarding, fates
+from spacegod_env.broadside import boarding, fates, ordnance
 from spacegod_env.broadside.fleets import SECONDS, Fleets
 from spacegod_env.broadside.shields import of_patch, patch_at
 from spacegod_env.broadside.state import Battle, disabled, hull_share
@@ -32,6 +32,7 @@ class Boarders:
     marines: Array = reading("marines aboard this ship", scale=100, low=0, high=20)
     intruders: Array = reading("hostile boarders aboard it", scale=100, low=0, high=20)
     party: Array = reading("this side's boarders aboard the mark", scale=100, low=0, high=20)
+    drills: Array = reading("share of a field that its best loaded way aboard can get through", low=0)
     gap: Array = reading("from this hull to the mark's", "m", scale=2000, low=-1, high=5)
 
 
@@ -55,10 +56,11 @@ def gap_to_the_mark(battle: Battle, params: Params) -> Array:
     return clearance(hulls, from_slot(hulls, battle.mark))[0]
 
 
-def status(battle: Battle, params: Params) -> Boarders:
+def status(battle: Battle, fleets: Fleets, params: Params) -> Boarders:
     marked = battle.mark != NOBODY
     party, gap = from_slot(intruders(battle), battle.mark), gap_to_the_mark(battle, params)
-    return Boarders(battle.marines, intruders(battle), party * marked, gap * marked)
+    drills = jnp.where(ordnance.ready(battle.launchers), fleets.launchers["drills"], 0.0).max(axis=0)
+    return Boarders(battle.marines, intruders(battle), party * marked, drills, gap * marked)
 
 
 def may_go(battle: Battle, ordered: Array, fleets: Fleets, params: Params) -> Array:

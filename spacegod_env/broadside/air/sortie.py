@@ -52,6 +52,7 @@ def begin(battle: Battle, groups: AirGroups, logged: bool, params: Params, dice:
         flak=zero,
         scored=zero,
         dice=fenced(Dice.deal)(dice, "craft", len(home)),
+        clock=ships[0],
         behind=ships[0],
         track=battle.body.velocity,
         swing=battle.body.spin,
@@ -108,6 +109,7 @@ def fly(battle: Battle, air: Air, controls: Controls, groups: AirGroups, params:
     quarry = fenced(Quarry)(engaged, Path(*aim_point(battle, air, hull), 0 * air.flak, engaged))
     before, (fight, _) = air.fight, dogfight.exchange(air.fight, controls, groups.lineup, own, quarry)
     air = replace(air, fight=fight, behind=jnp.maximum(air.behind - DECISION, 0.0), dice=air.dice.next())
+    air = replace(air, clock=air.clock + DECISION)
     hulls = hulls_now(battle, air, params)
     air = run_the_gauntlet(air, hulls, own)
     if "torpedo" in fight.racks:

@@ -52,6 +52,7 @@ class Air:
     flak: Array  # points a second that it is taking
     scored: Array  # points that it has put through capitals' fields, in shares of their hulls
     dice: Dice
+    clock: Array  # (envs,) s since the battle began
     behind: Array  # (envs,) s by which the craft trail the hulls, which move a whole second at a time
     track: Vec3  # (ships, envs) m/s, each hull's mean velocity over that second
     swing: Vec3  # (ships, envs) rad/s, its mean spin likewise

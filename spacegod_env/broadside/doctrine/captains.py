@@ -27,7 +27,6 @@ from spacegod_env.core.stages import fenced
 from spacegod_env.dogfight.doctrine.arms import pressed
 
 WORTH_A_BRACE = 0.03  # share of its hull
-BARE = 0.05  # share of the mark's field below which it sends its marines
 CONTACT = 28_000.0  # m from the nearest foe
 SWEEP_AT = 2  # rounds closing; one will do with no hull in the lance's reach
 
@@ -97,7 +96,7 @@ def standing_orders(view: View, habits: Habits, leaving: Array) -> dict[str, Any
         "repair": mend_first(view, habits, leaving),
         "mark": MarkOrder(pressed(assigned), pressed(~assigned), pressed(jnp.bool_(False))),
         "fleet": signal(view, habits),
-        "boarders": BoardingOrder(pressed((view.quarry.disabled > 0) | (view.quarry.field < BARE))),
+        "boarders": BoardingOrder(pressed((view.quarry.disabled > 0) | (view.quarry.field < view.boarders.drills))),
         "hangar": HangarOrder(recall=pressed(leaving)),
         "gunner": absent(Gunner, view.ship.hull),
         "hail": Answer(pressed(view.hail.temperament < 1 - view.fleet.odds)),

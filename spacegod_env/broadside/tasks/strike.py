@@ -27,6 +27,7 @@ TARGET = 1  # its slot; the first is that of the carrier which sent the strike, 
 SETTING = {"start_near": 9000.0, "start_far": 12_000.0, "start_scatter": 1.0}
 WEIGHTS = {"result": 1.0, "target": 1.0, "damage_dealt": 0.5, "damage_taken": 0.25, "own_hits": 1.0, "position": 0.5}
 ON_GUARD = 2500.0  # m ahead of the capital's plating at which its craft begin
+RELIEF = 149.95  # s after which help reaches the target, so that waiting is no way to avoid a loss
 PENDING = 100.0  # points; more than this, landed and not yet felt, may still be a torpedo
 NEAR = 4000.0  # m at which being on a target is worth half as much
 
@@ -64,7 +65,7 @@ class Strike(Pilots, BattleTask):
         return cockpit.survey(world.aloft.fight, craft_params(params))
 
     def standing(self, world: Battle) -> Standing:
-        """The strike succeeds if its target is lost, and fails once it has no torpedo left or the target is away."""
+        """The strike succeeds if its target is lost, and fails once it has no torpedo or no time left."""
         air, blue = world.aloft, self.groups.sides.rows[0]
         alive, rack = air.fight.health.alive, air.fight.racks["torpedo"]
         armed = ((alive & (rack.left > 0)) | ((rack.missiles.life > 0) & (rack.missiles.mark != NOBODY)).any(axis=0))[
@@ -72,7 +73,7 @@ class Strike(Pilots, BattleTask):
         ]
         spent = ~armed.any(axis=0) & (air.raid.pounding.struck[:, TARGET].sum(axis=0) < PENDING)
         sunk = world.fate[TARGET] > fates.ESCAPED
-        over = ~world.in_action[TARGET] | spent
+        over = ~world.in_action[TARGET] | spent | (air.clock > RELIEF)
         won = jnp.where(sunk, 1.0, -1.0) * over
         return Standing(alive, over, self.groups.sides.either(won, -won))
 
