@@ -24,6 +24,7 @@ from spacegod_env.core import frames
 from spacegod_env.core.replays import ReplayWriter
 from spacegod_env.view import palette
 from spacegod_env.view.cameras import Camera
+from spacegod_env.view.effects import HOMING
 from spacegod_env.view.exports import Cut, export
 from spacegod_env.view.gunfire import LOOKS
 from spacegod_env.view.inputs import RADIANS_A_PIXEL
@@ -135,6 +136,11 @@ def test_every_design_has_a_model_with_its_own_guns_and_no_fort_has_a_drive():
         name: staging._looks(PARTS[name]) for name in ("heavy_laser", "phaser", "tachyon_lance", "railgun", "plasma")
     }
     assert list(kinds.values()) == ["laser", "phaser", "lance", "slug", "plasma"]
+    rounds = [
+        staging._round_of(PARTS[name]) for name in ("long_rack", "torpedo_tube", "boarding_pods", "breacher", "shuttle")
+    ]
+    assert rounds == ["ship_missile", "ship_torpedo", "boarding_pod", "breacher", "shuttle"]
+    assert {*rounds} <= HOMING.keys()
 
 
 @pytest.mark.parametrize(

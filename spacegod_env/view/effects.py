@@ -170,5 +170,5 @@ class Effects:
             width = np.full(len(heads), HOMING.get(kind, 0.9))
             yield (
                 eye.ribbons(ends, np.outer(width, [1.0, 0.0]), colours[:, None] * [[1.0], [0.4]]),
-                eye.discs(heads, 2 * width, colours, least=7.0 if kind in HOMING else 4.0),
+                eye.discs(heads, 2 * width, colours, least=7.0 if kind in HOMING and shots.to_go is None else 4.0),
             )

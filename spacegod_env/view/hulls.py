@@ -57,7 +57,7 @@ def patch_at(point: np.ndarray) -> int:
 
 
 def _half_size(model: Model) -> np.ndarray:
-    return np.array([model.length, model.beam, model.beam]) / 2
+    return np.array([model.length / 2, model.beam / 2, model.beam / 2])
 
 
 def nozzles(model: Model) -> np.ndarray:

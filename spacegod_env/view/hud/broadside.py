@@ -29,7 +29,7 @@ UNLIT = 0.4, 0.45, 0.53
 
 
 def draw(hud: Hud) -> None:
-    overview(hud)
+    overview(hud, int(hud.moment.now.ships.target[hud.ship]))
     if hud.moment.now.ships.hull[hud.ship] <= 0 or hud.moment.now.over:
         return
     hud.boresight()
@@ -43,13 +43,13 @@ def draw(hud: Hud) -> None:
     _warnings(hud)
 
 
-def overview(hud: Hud) -> None:
-    """The battle as anyone on a bridge sees it: the score, the other ships, and the radar."""
+def overview(hud: Hud, mark: int = -1) -> None:
+    """The battle as anyone on a bridge sees it: the score, the ships other than the mark, and the radar."""
     cast, now = hud.moment.cast, hud.moment.now
     living, ours = now.ships.hull > 0, np.equal(cast.sides, cast.sides[hud.seat])
     hulls = living & cast.capitals
     hud.title(f"{(hulls & ours).sum()} against {(hulls & ~ours).sum()}" if cast.capitals.sum() > 2 else "")
-    liveries, mark, pointers = palette.of_sides(cast.sides), now.ships.target[hud.ship], 0
+    liveries, pointers = palette.of_sides(cast.sides), 0
     others = np.flatnonzero(living & (np.arange(len(living)) != hud.ship))
     for seat in others[np.argsort(np.linalg.norm(now.ships.position[others] - hud.position, axis=-1))].tolist():
         point, capital = now.ships.position[seat], cast.capitals[seat]
