@@ -61,8 +61,11 @@ def fleet_steps(ships: int) -> float:
     return jax_steps(1, "fleet-battle", blue=side, red=side, max_steps=64) / (2 * ships)
 
 
-def armada(figure: str) -> float:
-    """One battle of 256 hulls a side, fought to its end by scripts: its multiple of real time, or its peak bytes."""
+def armada() -> float:
+    """One battle of 256 hulls a side, fought to its end by scripts: its multiple of real time.
+
+    It prints its peak bytes first, compiling included.
+    """
     task = crewed("fleet-battle", "scripted:1", {"blue": ARMADA, "red": ARMADA}, ())
     (state, _), hands_off = task.reset(jax.random.key(0)), np.full(task.action_shape, np.nan, np.float32)
     jax.block_until_ready(task.advance(state, hands_off))
@@ -70,7 +73,8 @@ def armada(figure: str) -> float:
     while not state.standing.over[0]:
         state, _ = task.advance(state, hands_off)
     pace = int(state.steps[0]) * task.seat.role.period / (time.perf_counter() - start)
-    return {"pace": pace, "bytes": 1024.0 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}[figure]
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+    return pace
 
 
 def _stepping(step: Callable[[Any], object], sample: Callable[[], Any], envs: int = 1) -> float:

@@ -33,12 +33,16 @@ class Row:
         return f"| {self.what} | {ours} | {self.against} | {theirs} | {ratio:.2f}x | {verdict} |"
 
 
-def measure(python: str, script: str, case: str, cores: int = 1, cache: str = "", **keywords: Any) -> float:
+def measure(python: str, script: str, case: str, **keywords: Any) -> float:
     """A case's figure or, for one that has none, the seconds that its whole process took."""
+    start = time.perf_counter()
+    return float(printed(python, script, case, **keywords)[-1]) or time.perf_counter() - start
+
+
+def printed(python: str, script: str, case: str, cores: int = 1, cache: str = "", **keywords: Any) -> list[str]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("JAX_")}
     environment |= {"JAX_PLATFORMS": "cpu"} | ({"JAX_COMPILATION_CACHE_DIR": cache} if cache else {})
     pinned = sorted(os.sched_getaffinity(0))[:cores]
-    start = time.perf_counter()
     done = subprocess.run(
         [python, str(HERE / script), case, json.dumps(keywords)],
         env=environment,
@@ -48,25 +52,24 @@ def measure(python: str, script: str, case: str, cores: int = 1, cache: str = ""
     )
     if done.returncode:
         sys.exit(f"{script} {case} failed:\n{done.stderr}")
-    return float(done.stdout.split()[-1]) or time.perf_counter() - start
+    return done.stdout.split()
 
 
 def fleet_rows(peers: str) -> Iterator[Row]:
     ours, smax = partial(measure, sys.executable, "cases.py"), partial(measure, peers, "smax.py")
-    for side, name, target in ("2 cruiser, 8 destroyer", "10m_vs_11m", 3), ("6 cruiser, 22 destroyer", "27m_vs_30m", 5):
-        fleets, envs = max(
-            (ours("jax", envs=envs, name="fleet-battle", blue=side, red=side), envs) for envs in (64, 128)
-        )
+    pairs = ("2 cruiser, 8 destroyer", 128, "10m_vs_11m", 3), ("6 cruiser, 22 destroyer", 64, "27m_vs_30m", 5)
+    for side, envs, name, target in pairs:
+        fleets = ours("jax", envs=envs, name="fleet-battle", blue=side, red=side)
         peer, peer_envs = max((smax("agent_steps", envs=envs, name=name), envs) for envs in (16, 64, 256))
         yield Row(
             f"JAX, {envs} of FleetBattle, {side} a side", fleets, f"SMAX {name}, {peer_envs} battles", peer, target
         )
     few, many = (ours("fleet", ships=ships) for ships in (25, 250))
     yield Row("JAX, one FleetBattle of 250 a side, steps", many, "25 a side", few, 1 / 50)
-    pace, peak = (ours("armada", figure=figure) for figure in ("pace", "bytes"))
+    peak, pace = map(float, printed(sys.executable, "cases.py", "armada"))
     yield Row(f"256 hulls a side with 16 carriers, in {peak / 1e9:.2f} GB, seconds", pace, "real time", 1, 10)
     tag = ours("mpe2")
-    for name in "Broadside", "FleetBattle", "Strike", "Admiral", "Boarding":
+    for name in "Broadside", "FleetBattle":
         yield Row(f"Gymnasium, one {name}", ours("gymnasium", name=f"SpaceGod/{name}-v0"), "mpe2 simple_tag", tag, None)
 
 

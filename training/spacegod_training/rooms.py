@@ -77,9 +77,8 @@ class Room:
         """
         task = self.drill.task
         params, crews = self._hulls(0.0 if exploiting else self.plan.varied, dice), dict(task.crews)
-        params = task.revised(
-            params, {name: np.interp(done, (0, GROWN), ends) for name, ends in self.recipe.grow.items()}
-        )
+        grown = {name: np.interp(done, (0, GROWN), ends) for name, ends in self.recipe.grow.items()}
+        params |= task.revised(params, grown)
         if isinstance(self.drill, DialDrill):
             aces = dice.random(task.num_envs) < (1.0 if exploiting else self.drill.dial.aces)
             params[SKILL] = np.where(aces, 1.0, dice.random(task.num_envs)).astype(np.float32)

@@ -8,6 +8,7 @@ from spacegod_env.broadside.bridge import ASPECTS
 from spacegod_env.broadside.doctrine.habits import Habits
 from spacegod_env.broadside.doctrine.view import View
 from spacegod_env.broadside.helm import TELEGRAPH, Conn
+from spacegod_env.broadside.plot import Sighting
 from spacegod_env.core.pytrees import pytree, select
 from spacegod_env.core.stages import fenced
 from spacegod_env.core.vectors import TINY, Vec3, closest_approach
@@ -53,6 +54,17 @@ def rear_line(view: View, habits: Habits) -> Array:
 
 def alpha_strike(view: View, habits: Habits) -> Array:
     return habits.tactics & (view.build.alpha_strike > 0)
+
+
+def ahead_of_the_guns(view: View) -> Array:
+    """A frigate that led its fleet in would draw all of the fire, so it waits for the larger hulls beside it."""
+
+    def lags(friend: Sighting) -> Array:
+        return (friend.length > 1.1 * view.build.length) & (
+            friend.direction.dot(view.mark.direction) * friend.distance < SLACK
+        )
+
+    return (lags(view.friend_1) | lags(view.friend_2)) & (view.mark.distance > view.guns.launch_reach)
 
 
 def must_leave(view: View) -> Array:
@@ -108,9 +120,8 @@ def choose_course(view: View, habits: Habits) -> Course:
     aspect, telegraph = select(behind, (jnp.int32(BOW), holding), (aspect, telegraph))
     # Once it has turned tail it keeps on out, even if it is loaded again before it gets there.
     opening = ((view.guns.loaded < 1) | (view.mark.direction.x < -RUNNING)) & (distance < EGRESS)
-    aspect, telegraph = select(
-        alpha_strike(view, habits), (jnp.where(opening, STERN, BOW), jnp.int32(FLANK)), (aspect, telegraph)
-    )
+    run = jnp.where(opening, STERN, BOW), jnp.where(ahead_of_the_guns(view) & ~opening, SLOW, FLANK)
+    aspect, telegraph = select(alpha_strike(view, habits), run, (aspect, telegraph))
     # With only craft to fear, it turns its upper bow to them and so hides the vent under its stern.
     alone = view.mark.present == 0
     aspect, telegraph = select(
