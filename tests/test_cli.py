@@ -119,6 +119,7 @@ def test_a_stopped_run_resumes_from_its_last_checkpoint(spacegod, tmp_path, stop
         ("train fleet-battle --set grow.ships=[2,10]", "at most the 3"),
         ("train --set runs=ace --set teacher=none", "and the task strike"),
         ("battle trafalgar", "unknown scenario 'trafalgar'"),
+        ("battle duel", "is not a battle of capital ships"),
         ("battle --battles 0", "battles must be from 1"),
         ("battle --red nelson", "unknown controller 'nelson'"),
         ("battle --set opponent=idle", "leave out opponent"),

@@ -6,8 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from spacegod_env.api.registry import TASKS
 from spacegod_env.cli.console import Json, Seed, TaskOptions, report, settings, showing_progress, table
 from spacegod_env.cli.evaluating import record_each, result_line
+from spacegod_env.core.errors import plain
 from spacegod_env.core.params import SIDES
 from spacegod_training.battles import TASK, Battles, fight, scenario_file
 
@@ -15,8 +17,10 @@ HEADINGS = {"ships": "Ships", "craft": "Craft", "people": "Crews", "damage": "Po
 
 
 def battle(
-    scenario: Annotated[str, Argument(help="One that `spacegod list` names, or a TOML file.")] = "line-battle",
-    blue: Annotated[str, Option(help="The controller of blue's captains.")] = "scripted:1",
+    scenario: Annotated[
+        str, Argument(help="One that `spacegod list` names, a TOML file, or a battle task's name.")
+    ] = "line-battle",
+    blue: Annotated[str, Option(help="The controller of blue's seats.")] = "scripted:1",
     red: Annotated[str, Option(help="The controller of red's.")] = "scripted:0.5",
     battles: Annotated[int, Option(help="How many to fight.")] = 1,
     seed: Seed = 0,
@@ -25,13 +29,14 @@ def battle(
     as_json: Json = False,
 ) -> None:
     """Fight a fleet battle, once or many times, and report the result, the losses and the damage by weapon."""
-    options = {"scenario": scenario_file(scenario)} | settings(set_)
+    task = next((task.id for task in TASKS.values() if plain(task.short) == plain(scenario)), None)
+    options = {"scenario": None if task else scenario_file(scenario)} | settings(set_)
     if record is not None:
         record.expanduser().mkdir(parents=True, exist_ok=True)
     with showing_progress("fighting", battles) as show:
-        fought = fight(blue, red, battles, seed, options, show)
+        fought = fight(blue, red, battles, seed, options, show, task or TASK)
     report(as_json, asdict(fought), [result_line(fought, f"blue ({blue})", f"red ({red})"), *_accounts(fought)])
-    record_each(TASK, [{"allies": blue, "opponent": red}], options, seed, record)
+    record_each(task or TASK, [{"allies": blue, "opponent": red}], options, seed, record)
 
 
 def _accounts(fought: Battles) -> list[str]:
