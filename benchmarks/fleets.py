@@ -12,7 +12,7 @@ from spacegod_training.battles import fight
 FLEET = "1 command, 2 cruiser, 1 frigate, 4 destroyer"
 ARENAS = {"broadside": {}, "fleet-battle": {"blue": FLEET, "red": FLEET}}
 WARSHIPS = ("corvette", "frigate", "destroyer", "cruiser", "command", "battleship", "gate_breaker", "carrier")
-BUDGET = 1000  # millions of credits a side
+BUDGET = 1020  # millions of credits a side, which every class can spend to within 6%
 ACE = "scripted:1"
 
 
@@ -40,7 +40,8 @@ def classes(battles: int) -> Iterator[str]:
     sides = {name: f"{round(BUDGET / stock_design(name).price)} {name}" for name in WARSHIPS}
     scores = {}
     for first, second in combinations(WARSHIPS, 2):
-        options = {"blue": sides[first], "red": sides[second], "pilots": ACE, "boarding": False}
+        options = {"blue": sides[first], "red": sides[second], "boarding": False}
+        options |= {"pilots": ACE} if second == "carrier" else {}
         scores[first, second] = fight(ACE, ACE, battles, options=options).score
         scores[second, first] = 1 - scores[first, second]
     yield f"| | {' | '.join(WARSHIPS)} |\n|---|{'--:|' * len(WARSHIPS)}"

@@ -322,3 +322,38 @@ def test_whatever_a_yard_accepts_fits_the_hull(like, data):
     assert SIZES.index(PARTS[part].size) <= SIZES.index(socket.size)
     assert sum(FACILITIES[name].sections for name in add) <= FRAMES[like]["free"]
     assert min(refitted.price, refitted.figures["mass"], refitted.figures["hull"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"blue": "a", "loadouts": {"a": {"like": "freighter", "add": "armour_plate"}}}, "no yard will fit"),
+        ({"blue": "a", "loadouts": {"a": {"like": "platform", "add": "assault_bay"}}}, "is no warship"),
+        (
+            {
+                "blue": "a",
+                "loadouts": {"a": {"like": "battleship", "yard": 2, "sockets": {"ventral": "tachyon_lance"}}},
+            },
+            "fires along the keel",
+        ),
+        ({"loadouts": {"spare": {"like": "cruiser"}}}, "no side has a ship of the loadout spare"),
+        ({"pilots": "ace"}, "leave out pilots"),
+    ],
+)
+def test_a_scenario_that_would_not_do_as_it_says_is_refused(options, message):
+    with pytest.raises(SpaceGodError, match=message):
+        spacegod_env.make("fleet-battle", **options)
+
+
+def test_an_empty_scenario_file_is_refused(tmp_path):
+    (tmp_path / "empty.toml").touch()
+
+    with pytest.raises(SpaceGodError, match="is empty"):
+        spacegod_env.make("fleet-battle", scenario=tmp_path / "empty.toml")
+
+
+def test_an_x_after_a_count_means_times_unless_a_class_begins_with_it():
+    loadouts = {name: {"like": "corvette"} for name in ("ray", "xray")}
+    fleets = spacegod_env.make("fleet-battle", blue="2X ray, 1 xray, 1xray, 1 x xray", loadouts=loadouts).rules.fleets
+
+    assert [design.name for design in fleets.blue] == ["ray", "ray", "xray", "xray", "xray"]

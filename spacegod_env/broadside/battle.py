@@ -116,6 +116,10 @@ def take_orders(battle: Battle, orders: Orders, fleets: Fleets) -> tuple[Battle,
     """With its bridge shot away a ship takes none, and its guns fire at will."""
     orders = fenced(select)(battle.conned(fleets), orders, Orders.neutral(battle.hull))
     since, withdrawing = bracing.brace(battle.since_brace, orders.crew.brace > 0), orders.crew.withdraw > 0
+    # A merchant is safe only past the edge of the field, and a hull with no engines goes nowhere.
+    withdrawing &= (hardpoints.working(battle.hardpoints, fleets, "engine") > 0) & ~fleets.each(
+        lambda design: design.merchant
+    )
     battle = replace(battle, since_brace=since, withdrawing=fates.withdraw(battle.withdrawing, withdrawing))
     if battle.lookout is None or battle.line is None:
         return battle, orders

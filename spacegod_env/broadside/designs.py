@@ -87,6 +87,11 @@ class Design:
     def merchant(self) -> bool:
         return self.stance == "merchant"
 
+    @property
+    def laden(self) -> bool:
+        """A merchant whose safety is what its side fights for."""
+        return bool(self.row.get("laden"))
+
     @cached_property
     def hardpoints(self) -> dict[str, list[Socket]]:
         """The sockets that hold a part, by its group, as the facilities inside feed them."""

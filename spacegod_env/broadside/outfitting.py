@@ -86,7 +86,7 @@ def _fitted(socket: Socket, part: Part, loadout: Loadout) -> Socket:
         return replace(socket, part=part, cone=180.0)
     if part.cone == 180:
         return replace(socket, part=part)
-    if not socket.bears_on(KEEL):
+    if not socket.bears_on(KEEL) or (part.draw and socket.axis != KEEL):
         raise SpaceGodError(f"a {part.name} fires along the keel, and {socket.name} does not bear on the bow")
     return replace(socket, part=part, axis=KEEL, cone=min(part.cone, socket.cone))
 
@@ -106,6 +106,8 @@ def _facilities(stock: Design, loadout: Loadout) -> tuple[str, ...]:
     for name in fitted:
         if FACILITIES[name].berths and not stock.row["scale"]:
             raise SpaceGodError(f"a {stock.name} is too small for a {name}")
+        if name in stock.row.get("refuses", ()):
+            raise SpaceGodError(f"no yard will fit a {stock.name} with {name}")
         if FACILITIES[name].fires and (stock.fort or stock.merchant):
             raise SpaceGodError(f"a {stock.name} is no warship, so it has no {name}")
         if (needed := FACILITIES[name].needs) and needed not in fitted:

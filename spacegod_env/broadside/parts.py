@@ -83,6 +83,5 @@ PARTS = {
     name: Part(name, **row | {"only": tuple(row.get("only", ()))})
     for name, row in (_TABLES["weapon"] | _TABLES["system"]).items()
 }
-WEAPONS = tuple(_TABLES["weapon"])
 FACILITIES = {name: Facility(**row) for name, row in _TABLES["facility"].items()}
 NOTHING = Part("empty", mount="", group="")

@@ -25,7 +25,7 @@ def standing(battle: Battle, fleets: Fleets) -> Standing:
     ours, theirs = (jnp.minimum(number, 1) for number in count(battle.in_action))
     outcome, over = ours - theirs, ours[0] * theirs[0] == 0
     if fleets.convoy:
-        merchant = fleets.each(lambda design: design.merchant) & (battle.fate != ABSENT)
+        merchant = fleets.each(lambda design: design.laden) & (battle.fate != ABSENT)
         away = merchant & (battle.fate == ESCAPED)
         sailed, safe, afloat = count(merchant), count(away), count(away | (merchant & battle.in_action))
         own, other = (

@@ -18,7 +18,9 @@ def muster(side: object, classes: Collection[str], most: int, what: str, example
     entries = side if isinstance(side, list | tuple) else re.split(r"[,;+\n]", str(side))
     names: list[str] = []
     for entry in filter(None, (str(entry).strip() for entry in entries)):
-        count, name = re.split(r"(?<=[0-9])(?![0-9])\s*[x*]?", entry, maxsplit=1) if entry[0].isdigit() else (1, entry)
+        count, name = re.split(r"(?<=[0-9])(?![0-9])", entry, maxsplit=1) if entry[0].isdigit() else (1, entry)
+        if not any(plain(name).startswith(known) for known in classes):
+            name = re.sub(r"^\s*[xX*]", "", name)  # as in 3x fighter
         if not name.strip():
             raise SpaceGodError(f'{entry!r:.40} needs a class, as in "{example}"')
         if len(names) + float(count) > most:

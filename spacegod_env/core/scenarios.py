@@ -57,6 +57,8 @@ class Scenario(Options):
         if (path := keywords.pop("scenario", None)) is None:
             return cls.parse(keywords, where)
         table = read_toml(str(path), "scenario")
+        if not table:
+            raise SpaceGodError(f"scenario {path} is empty")
         if "scenario" in table:
             raise SpaceGodError(f"scenario {path} may not name another; write the options at its top level")
         return cls.parse(merged(table, keywords), f"{where}, scenario {path}")

@@ -11,7 +11,7 @@ from spacegod_env.core.pytrees import pytree
 from spacegod_env.core.vectors import Axes, Vec3
 from spacegod_env.dogfight.fight import Fight
 
-BERTHS = ABSENT, ABOARD, FLYING, LOST = range(4)
+ABSENT, ABOARD, FLYING, LOST = range(4)
 PREFIX = "craft_"  # of their params
 
 

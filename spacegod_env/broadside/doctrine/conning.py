@@ -15,7 +15,7 @@ from spacegod_env.core.vectors import TINY, Vec3, closest_approach
 from spacegod_env.flight.capitals import ASTERN, FLANK, FULL, HALF, SLOW, STOP
 
 WAYS = np.array(list(ASPECTS.values()), np.float32)
-BOW, STERN, GUARDED = (list(ASPECTS).index(name) for name in ("bow", "stern", "dorsal_bow"))
+BOW, STERN, STARBOARD, GUARDED = (list(ASPECTS).index(name) for name in ("bow", "stern", "starboard", "dorsal_bow"))
 # What an aspect is worth, beside all of the ship's firepower.
 URGE, SLANTED, COVERED, NEARBY = 0.2, 0.2, 0.3, 0.05
 SLACK = 4000.0  # m off its chosen range at which the urge to mend that is full
@@ -53,7 +53,7 @@ def rear_line(view: View, habits: Habits) -> Array:
 
 
 def alpha_strike(view: View, habits: Habits) -> Array:
-    return habits.tactics & (view.build.alpha_strike > 0)
+    return habits.tactics & (view.build.alpha_strike > 0) & (view.fleet.close + view.fleet.stand_off == 0)
 
 
 def ahead_of_the_guns(view: View) -> Array:
@@ -112,7 +112,7 @@ def best_aspect(view: View, habits: Habits, urge: Array) -> Array:
 def choose_course(view: View, habits: Habits) -> Course:
     distance, wanted = view.mark.distance, wanted_range(view, habits)
     urge = jnp.clip((distance - wanted) / SLACK, -1.0, 1.0)
-    aspect = jnp.where(habits.bearing, fenced(best_aspect)(view, habits, urge), BOW)
+    aspect = jnp.where(habits.bearing, fenced(best_aspect)(view, habits, urge), jnp.where(urge < 0.25, STARBOARD, BOW))
     closing = jnp.where(urge > 0, FULL, jnp.where(urge > -1, SLOW, STOP))
     telegraph = jnp.where(aspect == BOW, closing, jnp.where(jnp.abs(urge) < 1, HALF, FULL))
     holding = jnp.where(urge > 0.25, FULL, jnp.where(urge < -0.25, ASTERN, SLOW))

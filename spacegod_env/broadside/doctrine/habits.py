@@ -12,7 +12,9 @@ from spacegod_env.core.pytrees import pytree
 
 @pytree
 class Habits:
-    bearing: Array  # lays the hull so that most guns bear; otherwise it points its bow at the mark
+    bearing: (
+        Array  # lays the hull so that most guns bear; otherwise it closes bow on, and then shows its starboard side
+    )
     angling: Array  # slants the hull to the fire
     rolling: Array  # turns its weak patches away
     volleys: Array

@@ -1,1 +1,1 @@
-"""Broadside and FleetBattle: one battle, with different sides and starts."""
+"""Broadside, FleetBattle, Admiral and Strike: one battle, seen from different seats."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from spacegod_env.broadside.air.groups import SQUADRON, AirGroups, Squadron, embarked
-from spacegod_env.broadside.designs import Design, stock_design
+from spacegod_env.broadside.designs import FRAMES, Design, stock_design
 from spacegod_env.broadside.fleets import MOST_HULLS, Fleets
 from spacegod_env.broadside.outfitting import designs_of
 from spacegod_env.broadside.tasks.admiral import Admiral
@@ -28,7 +28,9 @@ class BattleScenario(Scenario):
 
     def mustered(self, *sides: Side) -> list[tuple[Design, ...]]:
         designs = designs_of(self.loadouts)
-        named = (muster(side, designs, MOST_HULLS, "hulls", "2 cruiser, 8 destroyer") for side in sides)
+        named = [muster(side, designs, MOST_HULLS, "hulls", "2 cruiser, 8 destroyer") for side in sides]
+        for idle in designs.keys() - FRAMES.keys() - {name for names in named for name in names}:
+            raise SpaceGodError(f"no side has a ship of the loadout {idle}")
         return [tuple(designs[name] for name in names) for names in named]
 
 
@@ -40,6 +42,8 @@ class TwoFleets(BattleScenario):
     def fleets(
         self, blue: tuple[Design, ...], red: tuple[Design, ...], single: bool = False, signals: bool = True
     ) -> Fleets:
+        if self.pilots != ORDINARY and not any(design.squadrons for design in blue + red):
+            raise SpaceGodError("neither side has a carrier with squadrons, so leave out pilots")
         fitted = any(socket.part.party for design in {*blue, *red} for socket in design.hardpoints.get("launcher", []))
         return Fleets(
             blue,
@@ -61,10 +65,10 @@ class BroadsideScenario(TwoFleets):
 
     def rules(self) -> Engagement:
         designs = designs_of(self.loadouts)
-        blue, red = (
-            designs[class_named(self.ship if name is None else name, designs)] for name in (self.blue, self.red)
+        blue, red = self.mustered(
+            *(class_named(self.ship if name is None else name, designs) for name in (self.blue, self.red))
         )
-        return Engagement(self.fleets((blue,), (red,), single=True))
+        return Engagement(self.fleets(blue, red, single=True))
 
 
 class FleetBattleScenario(TwoFleets):

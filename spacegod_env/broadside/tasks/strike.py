@@ -100,6 +100,6 @@ class Strike(Pilots, BattleTask):
             "target": sides.either(-left, left * fight.health.alive),
             "damage_dealt": -sides.sums(own / fight.fielded)[1],
             "damage_taken": own,
-            "own_hits": fight.scored + air.scored,
+            "own_hits": fight.scored + jnp.minimum(air.scored, 1.0),
             "position": jnp.where(fight.health.alive, jnp.where(self.standing(world).over, 1.0, near), 0.0),
         }
