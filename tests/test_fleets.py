@@ -372,6 +372,15 @@ def test_a_ship_escapes_over_the_edge_or_by_withdrawing_well_clear_and_its_side_
     assert scene.outcome.outcome[np.array([ours, theirs]), :4].tolist() == [[-1, -1, 0, 0], [1, 1, 0, 0]]
 
 
+@pytest.mark.parametrize("name", ["freighter", "platform"])
+def test_neither_a_merchant_nor_a_fort_gets_away_by_withdrawing(name):
+    scene = Scene()
+    ours = scene.blue(name, (-35_000, 0, 0))
+    scene.red("cruiser")
+
+    assert scene.run(30, {ours: {"crew_withdraw": 1}}).in_action[-1, ours].all()
+
+
 def test_ramming_hurts_both_hulls_and_the_lighter_one_more():
     scene = Scene()
     ours = scene.blue("destroyer", velocity=(200, 0, 0), **HULK)

@@ -59,7 +59,8 @@ def seconds_of(happened):
 
 class Yard:
     def __init__(self, blue, red, envs, **options):
-        self.envs, self.options = envs, {"blue": blue, "red": red, "loadouts": LOADOUTS, **options}
+        loadouts = {name: loadout for name, loadout in LOADOUTS.items() if name in blue + red}
+        self.envs, self.options = envs, {"blue": blue, "red": red, "loadouts": loadouts, **options}
 
     @cached_property
     def task(self):

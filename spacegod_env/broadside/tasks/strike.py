@@ -74,7 +74,7 @@ class Strike(Pilots, BattleTask):
         spent = ~armed.any(axis=0) & (air.raid.pounding.struck[:, TARGET].sum(axis=0) < PENDING)
         sunk = world.fate[TARGET] > fates.ESCAPED
         over = ~world.in_action[TARGET] | spent | (air.clock > RELIEF)
-        won = jnp.where(sunk, 1.0, -1.0) * over
+        won = jnp.where(sunk, 1.0, -1.0) * over.astype(jnp.float32)
         return Standing(alive, over, self.groups.sides.either(won, -won))
 
     def reward_terms(self, before: Battle, after: Battle, params: Params) -> dict[str, Array]:
