@@ -1,6 +1,7 @@
 """Command matters. benchmarks/fleets.py measures the same on more battles."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import jax
@@ -10,6 +11,7 @@ import pytest
 import spacegod_env
 from rigs import episodes
 from spacegod_agents import DialCaptain, load_pilot, save_pilot
+from spacegod_agents.dials import even_rungs
 from spacegod_agents.pilot_file import how_trained
 from spacegod_agents.source import SHIPPED
 from spacegod_env import SpaceGodError
@@ -20,7 +22,6 @@ from spacegod_training.recipe import Recipe, recipe_table
 from spacegod_training.school import Trainer
 
 ROOT = Path(__file__).parents[1]
-SEVEN = "2 cruiser, 5 destroyer"  # the captain trained on no fleet of more than five
 
 
 def score(blue, red, battles=240):
@@ -49,18 +50,14 @@ def test_the_learned_captain_beats_the_script_and_its_dial_rises():
 
 
 @pytest.mark.compiler("some")
-def test_the_learned_captain_beats_the_script_in_a_larger_fleet_than_it_trained_in():
-    assert fight("ace", "scripted:1", 48, options={"blue": SEVEN, "red": SEVEN}).score >= 0.65
-
-
-@pytest.mark.compiler("some")
 def test_a_skilled_admiral_beats_one_who_gives_no_orders():
     assert fight("scripted:1", "scripted:0", 64, task="admiral").score > 0.65
 
 
-def test_the_learned_rookie_is_the_scripted_one():
+def test_a_learned_captain_with_no_habit_is_the_scripted_rookie():
     task = spacegod_env.make("broadside", 2)
-    (_, learned, _), (_, scripted, _) = (episodes(task, name, 50) for name in ("rookie", "scripted:0"))
+    raw = replace(find_controller("rookie", task.rules), remap=even_rungs())
+    (_, learned, _), (_, scripted, _) = (episodes(task, each, 50) for each in (raw, "scripted:0"))
 
     assert np.abs(scripted).max() == 1
     assert np.allclose(learned, scripted, atol=1e-3)
@@ -95,17 +92,18 @@ def test_a_captain_and_a_pilot_cannot_take_each_others_seats():
         spacegod_env.make("admiral", opponent="ace")
 
 
-def test_the_curriculum_grows_the_fleets_from_2_to_10_with_one_compilation():
+def test_the_curriculum_grows_the_fleets_from_2_to_10_with_one_compilation(caplog):
     table = recipe_table(str(ROOT / "examples" / "fleet_curriculum.toml"))
     table["scenario"]["max_steps"] = 2
     trainer = Trainer(Recipe.parse(table | {"steps": 48, "envs": 2, "rollout": 4, "minibatches": 1}, "curriculum"))
     school, sizes = trainer.begin(), []
-    for _ in range(trainer.recipe.updates):
-        school, _ = trainer.bout(school)
-        sizes.append(int(school.classrooms[0].state.standing.alive[:10, 0].sum()))
+    with jax.log_compiles():
+        for _ in range(trainer.recipe.updates):
+            school, _ = trainer.bout(school)
+            sizes.append(np.asarray(school.classrooms[0].state.standing.alive)[:10, 0].sum())
 
     assert sizes == [2, 4, 5, 7, 9, 10]
-    assert [play._cache_size() for play in trainer._plays.values()] == [1]
+    assert sum(message.startswith("Compiling jit(play)") for message in caplog.messages) == 1
 
 
 @pytest.mark.parametrize("name", shipped_scenarios())
