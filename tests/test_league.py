@@ -96,9 +96,9 @@ def test_rooms_of_different_fields_need_a_dial():
 def test_the_shipped_recipe_deals_every_class_skill_and_a_range_of_hulls_but_never_one_style():
     trainer, dice = trainer_for(recipe_table("league")), np.random.default_rng(0)
     actor = find_controller("ace", trainer.rooms[0].drill.task.rules).network
-    dealt = [room.deal(actor, False, dice).task for room in trainer.rooms]
+    dealt = [room.deal(actor, False, 0.0, dice).task for room in trainer.rooms]
     speed, skill = (np.concatenate([task.params[name].ravel() for task in dealt[:3]]) for name in ("top_speed", SKILL))
-    exploiters = trainer.rooms[0].deal(actor, True, dice).task
+    exploiters = trainer.rooms[0].deal(actor, True, 0.0, dice).task
 
     assert {name for task in dealt for name in task.rules.lineup.blue} == {
         "interceptor",
